@@ -1,0 +1,53 @@
+"""Licence plate recognition, offline.
+
+import platewise
+platewise.read("car.jpg")[0].text
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from platewise.errors import DataError, ImageError, ModelError, OptionError, PlatewiseError, VideoError
+
+if TYPE_CHECKING:
+    from platewise.reading.pipeline import Pipeline
+    from platewise.reading.shortcuts import detect, read
+    from platewise.results import Event, Plate
+
+__all__ = [
+    "DataError",
+    "Event",
+    "ImageError",
+    "ModelError",
+    "OptionError",
+    "Pipeline",
+    "Plate",
+    "PlatewiseError",
+    "VideoError",
+    "detect",
+    "read",
+]
+
+# Both libraries report usage to their makers unless told otherwise before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+# Imported on first use, so that each command pays only for the libraries that it needs.
+_HOMES = {
+    "Event": "platewise.results",
+    "Pipeline": "platewise.reading.pipeline",
+    "Plate": "platewise.results",
+    "detect": "platewise.reading.shortcuts",
+    "read": "platewise.reading.shortcuts",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'platewise' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

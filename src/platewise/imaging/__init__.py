@@ -1,0 +1,1 @@
+"""Decoding pictures, and the geometry of boxes and quads."""

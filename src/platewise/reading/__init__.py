@@ -1,0 +1,1 @@
+"""The pipeline from picture to plates, and the models behind it."""
