@@ -1,0 +1,81 @@
+"""Model folders: what `model.json` says, and where a named model is found."""
+
+import json
+import os
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from platewise.errors import ModelError
+
+FORMAT_VERSION = 1
+SPEC_FILE, ONNX_FILE, WEIGHTS_FILE, CARD_FILE = "model.json", "model.onnx", "weights.safetensors", "README.md"
+SHIPPED = Path(__file__).parents[1] / "models"
+_HUB_ID = re.compile(r"(?P<scheme>hf://)?(?P<repo>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?")
+
+Role = Literal["detector", "reader"]
+ModelName = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """The content of `model.json`."""
+
+    role: Role
+    kind: str
+    """Which loader runs the model: `boxes`, `ctc`, or one that a package registers."""
+    network: str = ""
+    """Which PyTorch module `weights.safetensors` fits."""
+    input_size: tuple[int, int] = (0, 0)
+    """Width and height: a reader's crop, or the view that a detector searches a usual photo at."""
+    margin: tuple[float, float] = (0.0, 0.0)
+    """The room on each side of the plate in a reader's crop, as shares of the plate's width and height."""
+    alphabet: tuple[str, ...] = ()
+
+    @classmethod
+    def load(cls, folder: Path) -> "ModelSpec":
+        path = folder / SPEC_FILE
+        try:
+            fields = json.loads(path.read_bytes())
+            if (version := fields.pop("format")) != FORMAT_VERSION:
+                raise ModelError(f"{path}: format {version!r} needs a newer platewise; this one reads {FORMAT_VERSION}")
+            return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
+        except FileNotFoundError:
+            raise ModelError(f"{folder}: not a model folder, as it has no {SPEC_FILE}") from None
+        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+            raise ModelError(f"{path}: not a model description ({error})") from error
+
+    def save(self, folder: Path) -> None:
+        fields = {"format": FORMAT_VERSION} | asdict(self)
+        lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items())
+        (folder / SPEC_FILE).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def locate_model(name: ModelName, role: Role) -> Path:
+    """The folder of the shipped model (for None), of a local one, or of one fetched by its Hugging Face id."""
+    folder = SHIPPED / role if name is None else _find(name)
+    if (found := ModelSpec.load(folder).role) != role:
+        raise ModelError(f"{name}: this model is a {found}, not a {role}")
+    return folder
+
+
+def _find(name: str | os.PathLike[str]) -> Path:
+    if Path(name).is_dir():
+        return Path(name)
+    hub_id = _HUB_ID.fullmatch(name) if isinstance(name, str) else None
+    # A slip in `runs/reader` must not send that name to the hub.
+    if hub_id is None or (not hub_id["scheme"] and Path(hub_id["owner"]).exists()):
+        raise ModelError(f"{name}: no such model folder")
+    return _download(hub_id["repo"], hub_id["revision"])
+
+
+def _download(repo: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    try:
+        hf_hub_download(repo, SPEC_FILE, revision=revision)  # before any large file of a repository that is not ours
+        return Path(snapshot_download(repo, revision=revision, allow_patterns=["*.json", "*.onnx", "*.safetensors"]))
+    except Exception as error:  # the hub's client lets its HTTP library's own errors through
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"{repo}: neither a model folder nor a platewise model on Hugging Face ({cause})") from error
