@@ -1,6 +1,6 @@
 """What users get back: a `Plate` from a picture, an `Event` from a video."""
 
-from platewise.results.event import Event
+from platewise.results.event import Event, Message, SourceStatus, WatchMatch, message_from_dict, new_id
 from platewise.results.plate import Candidate, Plate
 
-__all__ = ["Candidate", "Event", "Plate"]
+__all__ = ["Candidate", "Event", "Message", "Plate", "SourceStatus", "WatchMatch", "message_from_dict", "new_id"]

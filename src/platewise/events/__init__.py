@@ -1,0 +1,1 @@
+"""What becomes of events: the watch list, the log, and delivery by webhook and MQTT."""
