@@ -1,0 +1,178 @@
+"""Finding events in the log."""
+
+import json
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from platewise.errors import OptionError
+from platewise.events.database import Database, milliseconds
+from platewise.events.keys import plate_key, signs
+
+MAX_PATTERN_LENGTH = 64
+_PAGE = 1000
+_LAST_CHARACTER = "\U0010ffff"
+_SELECTIVE_PREFIX = 4
+"""A pattern that starts with this many plain characters has few enough candidates to sort them all by time."""
+_ENTRY = "json, corrected_from, EXISTS (SELECT 1 FROM crops WHERE crops.number = events.number), revision"
+
+Position = tuple[int, int]
+"""An event's place in the order of time: its first millisecond and its row."""
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    plate: str | None = None
+    """As typed. `*` stands for any run of characters and `?` for one; an empty text finds unreadable plates."""
+    near: bool = False
+    """Also find plates with one character wrong, missing or extra."""
+    sources: tuple[str, ...] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    """Like `since`, this bounds the time when the vehicle was first seen, but it is not included."""
+    listed: bool = False
+
+    def __post_init__(self) -> None:
+        if self.plate and not self.pattern:
+            raise OptionError(f"the plate to search for, {self.plate!r}, has no letter or digit")
+        if len(self.pattern) > MAX_PATTERN_LENGTH:
+            raise OptionError(f"the plate to search for is longer than {MAX_PATTERN_LENGTH} characters")
+        if self.near and self.has_wildcards:
+            raise OptionError("a near search takes a whole plate, without * or ?")
+
+    @property
+    def pattern(self) -> str:
+        return "*".join(map(plate_key, unicodedata.normalize("NFKC", self.plate or "").split("*")))
+
+    @property
+    def has_wildcards(self) -> bool:
+        return bool(set(self.pattern) & set("*?"))
+
+
+class Entry(NamedTuple):
+    """A vehicle as the log knows it now."""
+
+    fields: dict[str, Any]
+    """Its latest message, and `corrected_from`."""
+    has_crop: bool
+    revision: int
+    position: Position
+
+
+def search(sql: Connection, query: Query, limit: int, before: Position | None = None) -> list[Entry]:
+    """The newest events that match, newest first."""
+    where, values = _conditions(sql, query)
+    if before:
+        where += " AND first_ms <= ? AND (first_ms, number) < (?, ?)"
+        values += [before[0], *before]
+    newest = "ORDER BY first_ms DESC, number DESC"
+    # The inner query stays within an index where it can; only the page's own rows are fetched.
+    page = f"SELECT number FROM events INDEXED BY {_best_index(query)} WHERE {where} {newest} LIMIT ?"
+    return _entries(sql, f"WHERE number IN ({page}) {newest}", [*values, limit])
+
+
+def search_all(database: Database, query: Query) -> Iterator[Entry]:
+    """Every match, newest first, a page at a time: a slow consumer holds neither memory nor the file."""
+    before = None
+    while True:
+        with database.reading() as sql:
+            page = search(sql, query, _PAGE, before)
+        yield from page
+        if len(page) < _PAGE:
+            return
+        before = page[-1].position
+
+
+def changes(sql: Connection, query: Query, limit: int, after_revision: int) -> list[Entry]:
+    """The matching events that were added or changed since a revision, oldest change first."""
+    where, values = _conditions(sql, query)
+    clause = f"INDEXED BY events_by_revision WHERE {where} AND revision > ? ORDER BY revision LIMIT ?"
+    return _entries(sql, clause, [*values, after_revision, limit])
+
+
+def find(sql: Connection, event_id: str) -> Entry | None:
+    return next(iter(_entries(sql, "WHERE id = ?", [event_id])), None)
+
+
+def current_revision(sql: Connection) -> int:
+    return sql.execute("SELECT revision FROM clock").fetchone()[0]
+
+
+def source_names(sql: Connection) -> list[str]:
+    """Hops along the index from one name to the next, where DISTINCT would read all of it."""
+    names = [""]
+    while name := sql.execute("SELECT min(source) FROM events WHERE source > ?", names[-1:]).fetchone()[0]:
+        names.append(name)
+    return names[1:]
+
+
+def _entries(sql: Connection, clause: str, values: list[Any]) -> list[Entry]:
+    rows = sql.execute(f"SELECT {_ENTRY}, first_ms, number FROM events {clause}", values)
+    return [
+        Entry(json.loads(text) | {"corrected_from": corrected_from}, bool(has_crop), revision, (first_ms, number))
+        for text, corrected_from, has_crop, revision, first_ms, number in rows
+    ]
+
+
+def _conditions(sql: Connection, query: Query) -> tuple[str, list[Any]]:
+    terms: list[tuple[str, list[Any]]] = []
+    if query.has_wildcards:
+        # Testing bits is several times cheaper than GLOB, and settles most rows.
+        needed = signs(query.pattern.replace("*", "").replace("?", ""))
+        terms.append((f"signs & {needed} = {needed} AND key GLOB ?", [query.pattern]))
+        if prefix := _plain_prefix(query.pattern):
+            terms.insert(0, ("key BETWEEN ? AND ?", [prefix, prefix + _LAST_CHARACTER]))
+    elif query.plate is not None:
+        keys = _neighbours(sql, query.pattern) if query.near and query.pattern else {query.pattern}
+        terms.append(_one_of("key", sorted(keys)))
+    if query.sources:
+        terms.append(_one_of("source", list(query.sources)))
+    if query.since:
+        terms.append(("first_ms >= ?", [milliseconds(query.since)]))
+    if query.until:
+        terms.append(("first_ms < ?", [milliseconds(query.until)]))
+    if query.listed:
+        terms.append(("listed IS NOT NULL", []))
+    return " AND ".join(term for term, _ in terms) or "TRUE", [value for _, values in terms for value in values]
+
+
+def _one_of(column: str, values: list[str]) -> tuple[str, list[Any]]:
+    return f"{column} IN ({', '.join('?' * len(values))})", values
+
+
+def _best_index(query: Query) -> str:
+    """SQLite's planner does not know how selective a pattern is, and its wrong guesses cost seconds."""
+    if query.plate is not None and not query.has_wildcards:
+        return "events_by_key"
+    if len(_plain_prefix(query.pattern)) >= _SELECTIVE_PREFIX:
+        return "events_by_key"
+    if query.listed:
+        return "events_listed"
+    return "events_by_source" if query.sources and query.plate is None else "events_by_time"
+
+
+def _plain_prefix(pattern: str) -> str:
+    return pattern.split("*")[0].split("?")[0]
+
+
+def _neighbours(sql: Connection, key: str) -> set[str]:
+    """The texts within one edit of `key` that the log may hold, in whatever script it is."""
+    texts = {key}
+    for cut in range(len(key) + 1):
+        head, tail = key[:cut], key[cut:]
+        texts.add(head + tail[1:])
+        for char in _characters_after(sql, head):
+            texts.update((head + char + tail, head + char + tail[1:]))
+    return texts - {""}
+
+
+def _characters_after(sql: Connection, head: str) -> Iterator[str]:
+    """The characters that follow `head` in logged keys, at one index lookup each."""
+    following = "SELECT min(key) FROM events WHERE key > ? AND key < ?"
+    passed = head
+    while key := sql.execute(following, [passed, head + _LAST_CHARACTER]).fetchone()[0]:
+        yield key[len(head)]
+        passed = key[: len(head) + 1] + _LAST_CHARACTER
