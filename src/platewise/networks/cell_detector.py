@@ -9,11 +9,18 @@ from platewise.networks.blocks import InvertedResidual, conv
 CELL = 8
 
 
+class Patches(nn.Conv2d):
+    """The first layer. It sees `rgb / 64 - 1.8`, but scales its weights to that end, which is free once exported."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.conv2d(input, self.weight / 64, self.weight.sum((1, 2, 3)) * -1.8, self.stride)
+
+
 class CellDetector(nn.Module):
     def __init__(self, neck: int = 48) -> None:
         super().__init__()
         self.to8 = nn.Sequential(
-            nn.Conv2d(3, 24, 4, 4, bias=False),
+            Patches(3, 24, 4, 4, bias=False),
             nn.BatchNorm2d(24),
             nn.ReLU(),
             conv(24, 24, 3, groups=24),
@@ -47,7 +54,7 @@ class CellDetector(nn.Module):
 
         Return score logits (N, cells) and boxes (N, cells, 4) as x0, y0, x1, y1 in pixels; cells run row by row.
         """
-        at8 = self.to8(rgb / 64 - 1.8)
+        at8 = self.to8(rgb)
         at16 = self.to16(at8)
         at16 = self.from16(at16 + F.interpolate(self.from32(self.to32(at16)), scale_factor=2))
         maps = self.head(at8 + F.interpolate(at16, scale_factor=2)).float()

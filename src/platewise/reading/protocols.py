@@ -1,10 +1,11 @@
-"""What the pipeline asks of a detector and of a reader."""
+"""What the pipeline asks of a detector and of a reader. Both are called from several threads at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
-from platewise.imaging.geometry import Box, Image, Quad
+from platewise.imaging.geometry import Box, Quad
+from platewise.imaging.picture import Picture
 from platewise.text.hypothesis import Hypothesis
 
 
@@ -27,13 +28,15 @@ class Reading:
     """Where the reader saw the plate's corners, in pixels of the picture."""
 
 
+@runtime_checkable
 class Detector(Protocol):
-    def detect(self, rgb: Image, threshold: float) -> list[Detection]:
-        """Find the plates that score `threshold` or more, best first. Called from several threads at once."""
+    def detect(self, picture: Picture, threshold: float) -> list[Detection]:
+        """Find the plates that score `threshold` or more, best first."""
         ...
 
 
+@runtime_checkable
 class Reader(Protocol):
-    def read(self, rgb: Image, quads: Sequence[Quad]) -> list[Reading]:
-        """Read the plate in each quad. Called from several threads at once."""
+    def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
+        """Read the plate in each quad."""
         ...

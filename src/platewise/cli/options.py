@@ -1,0 +1,28 @@
+"""The options of every command that reads plates."""
+
+import argparse
+from typing import Any
+
+_KEYWORDS = ("detector", "reader", "region", "strict", "pattern", "threshold", "threads")
+
+
+def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading")
+    group.add_argument(
+        "--region",
+        action="append",
+        metavar="CODES",
+        help="countries, states or groups whose formats settle close calls, as in br,eu or us-ca",
+    )
+    group.add_argument("--strict", action="store_true", help="give only texts that fit a format of --region")
+    group.add_argument("--pattern", metavar="REGEX", help="give only texts that match this whole, without separators")
+    group.add_argument("--threshold", type=float, metavar="SCORE", help="the least detector score, from 0 to 1")
+    group.add_argument("--detector", metavar="MODEL", help="a model folder or Hugging Face id")
+    group.add_argument("--reader", metavar="MODEL", help="a model folder or Hugging Face id")
+    group.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
+
+
+def pipeline_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `Pipeline` that the user gave."""
+    given = {name: getattr(args, name) for name in _KEYWORDS}
+    return {name: value for name, value in given.items() if value is not None and value is not False}

@@ -1,0 +1,66 @@
+"""A picture that hands out its pixels at the detail that is asked for."""
+
+import cv2
+import numpy as np
+
+from platewise.errors import ImageError
+from platewise.imaging.geometry import Image, Size
+
+# Decoding at half the size saves only about a third, and a small plate then costs a second, full decoding. So it pays
+# for photos from phones, whose plates are large, and not for frames from cameras, up to 4K.
+_REDUCE_ABOVE_PIXELS = 10_000_000
+_JPEG_REDUCTIONS = {
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,  # these flags set the size; IMREAD_COLOR_RGB sets the colour
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    1: 0,
+}
+_TRANSPOSED_ORIENTATIONS = (5, 6, 7, 8)
+_FLIP_BY_ORIENTATION = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+
+
+class Picture:
+    """Upright RGB pixels."""
+
+    size: Size
+
+    def __init__(self, rgb: Image) -> None:
+        self.size = rgb.shape[1], rgb.shape[0]
+        self._by_scale = {1.0: rgb}
+
+    @property
+    def rgb(self) -> Image:
+        """At full size."""
+        return self.at_least(1)[0]
+
+    def at_least(self, scale: float) -> tuple[Image, float]:
+        """The pixels at `scale` or finer (but never enlarged), and the scale that they have."""
+        return self._by_scale[1], 1.0
+
+
+class Jpeg(Picture):
+    """Decoded by OpenCV, which is faster than Pillow at this and needs a third of the memory."""
+
+    def __init__(self, data: bytes, stored_size: Size, exif_orientation: int | None, name: str) -> None:
+        self._data, self._orientation, self._name = data, exif_orientation, name
+        self.size = stored_size[::-1] if exif_orientation in _TRANSPOSED_ORIENTATIONS else stored_size
+        self._by_scale = {}
+
+    def at_least(self, scale: float) -> tuple[Image, float]:
+        needed = min(scale, 1) if self.size[0] * self.size[1] > _REDUCE_ABOVE_PIXELS else 1
+        if not any(decoded >= needed for decoded in self._by_scale):
+            reduction = next(reduction for reduction in _JPEG_REDUCTIONS if 1 / reduction >= needed)
+            self._by_scale[1 / reduction] = self._decode(reduction)
+        chosen = min(decoded for decoded in self._by_scale if decoded >= needed)
+        return self._by_scale[chosen], chosen
+
+    def _decode(self, reduction: int) -> Image:
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _JPEG_REDUCTIONS[reduction]
+        rgb = cv2.imdecode(np.frombuffer(self._data, np.uint8), flags)
+        if rgb is None:
+            raise ImageError(f"{self._name}: the JPEG is truncated or damaged")
+        if self._orientation in _TRANSPOSED_ORIENTATIONS:
+            rgb = cv2.transpose(rgb)
+        if self._orientation in _FLIP_BY_ORIENTATION:
+            cv2.flip(rgb, _FLIP_BY_ORIENTATION[self._orientation], rgb)
+        return np.asarray(rgb, np.uint8)

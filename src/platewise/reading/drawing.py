@@ -1,0 +1,42 @@
+"""Outlining and captioning plates."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from platewise.imaging.geometry import Image, quad_to_box
+from platewise.results import Plate
+from platewise.text.glyphs import render_text
+
+SURE, UNSURE, UNREAD = (40, 220, 110), (255, 190, 40), (255, 110, 100)
+_SURE_FROM = 0.9
+
+
+def draw_plates(rgb: Image, plates: Iterable[Plate]) -> Image:
+    """A copy with each plate outlined and captioned: green if its text is sure, amber if not, red if it has none."""
+    canvas = rgb.copy()
+    caption_height = max(18, max(rgb.shape) // 55)
+    for plate in reversed(list(plates)):  # the best plate ends up on top
+        colour = UNREAD if not plate.text else SURE if plate.confidence >= _SURE_FROM else UNSURE
+        outline = np.rint(plate.corners).astype(np.int32)
+        cv2.polylines(canvas, [outline], True, colour, max(2, caption_height // 12), cv2.LINE_AA)
+        if plate.text:
+            caption = _caption(f"{plate.formatted or plate.text}  {plate.confidence:.2f}", caption_height, colour)
+            _place(canvas, caption, plate)
+    return canvas
+
+
+def _caption(text: str, height: int, colour: tuple[int, int, int]) -> Image:
+    ink = np.pad(render_text(text, height), ((1, 1), (height // 4, height // 4)))
+    return ((255 - ink[..., None]) * (np.array(colour) / 255)).astype(np.uint8)
+
+
+def _place(canvas: Image, caption: Image, plate: Plate) -> None:
+    """Above the plate, or below it where there is no room, and always inside the picture."""
+    height, width = np.minimum(caption.shape[:2], canvas.shape[:2])
+    left, top, _, bottom = quad_to_box(plate.corners)
+    gap = height // 6
+    y = int(np.clip(top - height - gap if top >= height + gap else bottom + gap, 0, canvas.shape[0] - height))
+    x = int(np.clip(left, 0, canvas.shape[1] - width))
+    canvas[y : y + height, x : x + width] = caption[:height, :width]
