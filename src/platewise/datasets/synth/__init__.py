@@ -1,0 +1,1 @@
+"""Synthetic plates, and what a camera does to them."""
