@@ -1,0 +1,110 @@
+"""The files of a data set, in a folder or a zip archive."""
+
+import os
+import posixpath
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Self
+from zipfile import BadZipFile, ZipFile
+
+from platewise.errors import DataError
+
+_MAX_FILE_BYTES = 1 << 30
+# What zipfile raises for a damaged, encrypted or oddly packed archive.
+_ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError, UnicodeDecodeError)
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    """Holds no open file, so it can be pickled, and used from any thread or worker process."""
+
+    path: Path
+    archive_stamp: int | None = None
+    """When the archive was written; None for a folder."""
+
+    @classmethod
+    def at(cls, path: str | Path) -> Self:
+        path = Path(path).resolve()
+        if path.is_dir():
+            return cls(path)
+        store = cls(path, path.stat().st_mtime_ns)
+        with store._named_errors(""):
+            store._archive()
+        return store
+
+    def names(self) -> list[str]:
+        """Every file that is not hidden, with `/` between folders."""
+        if self.archive_stamp is None:
+            return sorted(_walk(self.path, "", frozenset()))
+        names = {name for name in self._archive().namelist() if not name.endswith("/")}
+        return sorted(name for name in names if not any(map(_hidden, name.split("/"))))
+
+    def has(self, name: str) -> bool:
+        if self.archive_stamp is None:
+            # Unlike pathlib's, this is False for a name that is too long, and it is quicker.
+            return os.path.isfile(os.path.join(self.path, name))  # noqa: PTH113, PTH118
+        return name in self._archive().NameToInfo
+
+    def read(self, name: str) -> bytes:
+        with self.open(name) as file:
+            return file.read()
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        with self._named_errors(name):
+            if self.archive_stamp is None:
+                path = self.path / name
+                size, opener = path.stat().st_size, lambda: path.open("rb")
+            else:
+                member = self._archive().getinfo(name)
+                size, opener = member.file_size, lambda: self._archive().open(member)
+            if size > _MAX_FILE_BYTES:
+                raise DataError(f"{self.describe(name)}: larger than {_MAX_FILE_BYTES >> 30} GB, the limit for a file")
+            with opener() as file:
+                yield file
+
+    def describe(self, name: str) -> str:
+        """A file's place, for messages: relative to the working folder if it is inside it."""
+        return posixpath.normpath(posixpath.join(self.path.as_posix(), name)).removeprefix(f"{Path.cwd().as_posix()}/")
+
+    def _archive(self) -> ZipFile:
+        return _open_archive(self.path, self.archive_stamp, os.getpid())
+
+    @contextmanager
+    def _named_errors(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except KeyError:
+            raise DataError(f"{self.describe(name)}: No such file in the archive") from None
+        except OSError as error:
+            raise DataError(f"{self.describe(name)}: {error.strerror or error}") from None
+        except _ZIP_ERRORS as error:
+            raise DataError(f"{self.describe(name)}: cannot be unpacked ({error})") from None
+
+
+@lru_cache(maxsize=64)
+def _open_archive(path: Path, stamp: int | None, process_id: int) -> ZipFile:
+    """One handle per process: ZipFile locks it against threads, but a forked child would share its position."""
+    return ZipFile(path)
+
+
+def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[str]:
+    """Data sets are often put together from links, so those are followed, except round a loop."""
+    real = folder.resolve()
+    if real in above:
+        return
+    with os.scandir(folder) as scan:
+        entries = [entry for entry in scan if not _hidden(entry.name)]
+    for entry in entries:
+        if entry.is_dir():
+            yield from _walk(Path(entry.path), f"{prefix}{entry.name}/", above | {real})
+        elif entry.is_file():
+            yield prefix + entry.name
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
