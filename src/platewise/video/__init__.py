@@ -1,0 +1,1 @@
+"""From files and live cameras to one event per vehicle: sources, motion gate, tracker and vote."""

@@ -1,0 +1,69 @@
+"""The motion gate: has the picture changed since it was last searched?"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from platewise.imaging.geometry import Image
+from platewise.imaging.warping import shrink
+from platewise.video.captions import BAND
+from platewise.video.sightings import Bounds
+from platewise.video.zones import Area
+
+_LONGEST_THUMBNAIL_SIDE = 400
+_LEAST_CHANGE, _SURE_CHANGE = 14, 42  # grey levels
+_NOISE_FACTOR = 6  # times the median difference, which is about four standard deviations of noise
+_NOISE_SAMPLE_STEP = 5
+_FEWEST_CHANGED = 12  # thumbnail pixels: about the smallest plate that can be read
+_CAPTION_WEIGHT = 0.02  # a ticking clock is no motion, but a vehicle at the edge is
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """Where a frame differs from the one that passed the gate before it."""
+
+    mask: NDArray[np.uint8]
+    area: Area
+    scale: float
+
+    def touch(self, box: Bounds) -> bool:
+        origin = np.array([self.area.left, self.area.top] * 2)
+        left, top, right, bottom = np.maximum((box - origin) * self.scale, 0).round().astype(int)
+        return bool(self.mask[top:bottom, left:right].any())
+
+
+class MotionGate:
+    """Frames are compared with the last one that passed, not with their neighbours, so slow motion adds up."""
+
+    def __init__(self, area: Area) -> None:
+        self.area = area
+        weights = area.mask() * np.uint8(255)
+        if not area.outlines:
+            band = round(BAND * len(weights))
+            weights[:band] = weights[len(weights) - band :] = round(255 * _CAPTION_WEIGHT)
+        self._scale = 1.0
+        while max(weights[area.window].shape) * self._scale > _LONGEST_THUMBNAIL_SIDE:
+            self._scale /= 2  # halving is the quickest way to average
+        self._weights = self._thumbnail(weights)
+        self._reference: Image | None = None
+
+    def check(self, grey: Image, *, force: bool = False) -> Changes | None:
+        """None if the picture is still."""
+        thumbnail = self._thumbnail(grey)
+        if self._reference is None:
+            self._reference, force = thumbnail, True
+        difference = cv2.absdiff(thumbnail, self._reference)
+        sample = difference[::_NOISE_SAMPLE_STEP, ::_NOISE_SAMPLE_STEP].ravel()
+        noise = int(np.partition(sample, len(sample) // 2)[len(sample) // 2])
+        # Capped, because when most of the picture changes, the median is motion too.
+        least = min(max(_LEAST_CHANGE, _NOISE_FACTOR * noise), _SURE_CHANGE)
+        changed = (difference > least).view(np.uint8)
+        if not force and cv2.sumElems(changed * self._weights)[0] < 255 * _FEWEST_CHANGED:
+            return None
+        self._reference = thumbnail
+        return Changes(changed, self.area, self._scale)
+
+    def _thumbnail(self, grey: Image) -> Image:
+        return shrink(grey[self.area.window], self._scale).copy()

@@ -1,0 +1,97 @@
+"""The vote over the readings of one plate."""
+
+from dataclasses import dataclass
+
+from platewise.video.sightings import SURE, Sighting, aspect, is_fragment, ratio, size
+
+CLEAR_SIZE = 40
+"""Pixels. A smaller plate needs more readings to settle."""
+_WINNING_LEAD = 2.0  # in perfect readings, so it takes three real ones
+_SECONDS_TO_SETTLE = 0.2
+_SECONDS_TO_SETTLE_IF_PARTIAL = 1.0
+_SHORT_TEXT = 5
+_HIDDEN_ASPECT_RATIO = 1.1  # a box changes its shape by more than this when characters are hidden
+_MOST_TEXTS = 8
+
+
+@dataclass(slots=True)
+class Tally:
+    """The readings that gave one text."""
+
+    text: str
+    first: Sighting
+    last: Sighting
+    best: Sighting
+    count: int = 0
+    weight: float = 0.0
+    confidence: float = 0.0
+    """That of the surest."""
+
+
+class Vote:
+    """Readings weigh by confidence and by size, so that a few close ones outvote many from afar."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[str, Tally] = {}
+
+    def add(self, sighting: Sighting) -> None:
+        if not sighting.text:
+            return
+        if sighting.text not in self._tallies and len(self._tallies) >= _MOST_TEXTS:
+            del self._tallies[min(self._tallies.values(), key=lambda tally: tally.weight).text]
+        tally = self._tallies.setdefault(sighting.text, Tally(sighting.text, sighting, sighting, sighting))
+        tally.last = sighting
+        tally.best = max(tally.best, sighting, key=_weight)
+        tally.count += 1
+        tally.weight += _weight(sighting)
+        tally.confidence = max(tally.confidence, sighting.confidence)
+
+    @property
+    def leader(self) -> Tally | None:
+        return next(iter(self._ranking()), None)
+
+    @property
+    def confidence(self) -> float:
+        """The leader's confidence, less the share of the vote that went to others."""
+        ranking = self._ranking()
+        total = sum(tally.weight**2 for tally in ranking)  # squared, so that scattered misreadings count for little
+        return ranking[0].confidence * ranking[0].weight ** 2 / total if total else 0.0
+
+    @property
+    def is_settled(self) -> bool:
+        ranking = self._ranking()
+        if not ranking or ranking[0].confidence < SURE:
+            return False
+        leader = ranking[0]
+        lead = leader.weight - (ranking[1].weight if len(ranking) > 1 else 0)
+        wait = _SECONDS_TO_SETTLE_IF_PARTIAL if self._may_be_partial(leader) else _SECONDS_TO_SETTLE
+        return (
+            lead > _WINNING_LEAD * max(size(leader.best.box), CLEAR_SIZE)
+            and leader.last.seconds - leader.first.seconds >= wait
+        )
+
+    def _ranking(self) -> list[Tally]:
+        """Best first, without the texts that were read while part of the plate was hidden."""
+        tallies = self._tallies.values()
+        whole = [tally for tally in tallies if not any(_is_part_of(tally, other) for other in tallies)]
+        return sorted(whole, key=lambda tally: -tally.weight)
+
+    def _may_be_partial(self, leader: Tally) -> bool:
+        """A plate that comes out from behind something reads as a short text first, and then as ever longer ones."""
+        has_grown = any(
+            tally.confidence >= SURE and is_fragment(tally.text, leader.text) for tally in self._tallies.values()
+        )
+        return has_grown or leader.last.at_edge or len(leader.text) <= _SHORT_TEXT
+
+
+def _weight(sighting: Sighting) -> float:
+    return sighting.confidence**2 * size(sighting.box)
+
+
+def _is_part_of(part: Tally, whole: Tally) -> bool:
+    """The shape tells a hidden character from one that the reader made up."""
+    return (
+        whole.confidence >= SURE
+        and is_fragment(part.text, whole.text)
+        and ratio(aspect(part.best.box), aspect(whole.best.box)) > _HIDDEN_ASPECT_RATIO
+    )
