@@ -22,9 +22,7 @@ from platewise.video.sightings import LEGIBLE, Sighting
 from platewise.video.tracking import Tracker
 from platewise.video.tracks import Track
 
-_HURRIED_STEP_SECONDS = 0.05
-_HURRIED_READINGS = 8
-_NEW_PLATE_SCORE = 0.6
+_SECOND_LOOK_SECONDS, _HURRIED_STEP_SECONDS = 0.03, 0.1
 _FIRST_FRAMES = 3
 _NARROWEST_LEGIBLE = 24  # pixels
 _EDGE_PIXELS = 2
@@ -51,8 +49,9 @@ class Follower:
     def step(self, view: View) -> list[Event]:
         frame = self._frame = view.frame
         tracks = self.tracker.tracks
-        can_hurry = not frame.is_late and frame.seconds - self._searched_at >= JITTER * _HURRIED_STEP_SECONDS
-        if view.changes or (view.is_due and any(map(_is_open, tracks))) or (can_hurry and any(map(_is_urgent, tracks))):
+        step = math.inf if frame.is_late else min(map(_hurried_step, tracks), default=math.inf)
+        is_urgent = frame.seconds - self._searched_at >= JITTER * step
+        if view.changes or is_urgent or (view.is_due and any(map(_is_open, tracks))):
             self._search(view)
         elif view.is_due:
             self.tracker.hold(frame.seconds)
@@ -114,21 +113,20 @@ class Follower:
 
 def _is_open(track: Track) -> bool:
     """Another reading may settle it, even if nothing moves."""
-    if track.misses or (track.is_caption and track.is_standing):
+    if track.misses or track.is_caption:
         return False
     if track.is_settled:
-        return track.is_in_doubt
-    return (track.vote.confidence >= LEGIBLE and not track.is_waiting) or track.frames < _FIRST_FRAMES
+        return track.is_in_doubt or track.is_disputed
+    return track.frames < _FIRST_FRAMES or (track.vote.confidence >= LEGIBLE and not track.is_waiting)
 
 
-def _is_urgent(track: Track) -> bool:
-    """It may be gone before the next regular search."""
-    if track.misses or track.is_settled or track.top_score < _NEW_PLATE_SCORE:
-        return False
-    leader = track.vote.leader
-    is_promising = leader is not None and leader.count < _HURRIED_READINGS and track.last_read.confidence >= LEGIBLE
-    is_new = track.frames == 1 and track.clear_frames == 1
-    return is_new or (is_promising and not track.is_standing)
+def _hurried_step(track: Track) -> float:
+    """How soon to look again at a plate that may be gone before the next regular search."""
+    if track.misses or track.is_settled or track.is_standing or track.is_caption or not track.clear_frames:
+        return math.inf
+    if track.frames == 1:
+        return _SECOND_LOOK_SECONDS
+    return _HURRIED_STEP_SECONDS if track.last_read.confidence >= LEGIBLE else math.inf
 
 
 def _unread(detection: Detection, frame: Frame) -> Sighting:

@@ -39,7 +39,7 @@ class _Arrival:
 class Stream:
     """Iterate over it for frames and for news of the connection, until `stop` is set.
 
-    One thread does nothing but receive, so that a backlog builds up here, where its age is known, and never in a socket.
+    One thread does nothing but receive, so that a backlog builds up here, where its age is known, not in a socket.
     """
 
     def __init__(self, address: Address, name: str, stop: threading.Event) -> None:

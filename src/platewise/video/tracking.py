@@ -144,11 +144,9 @@ def _needs_reading(track: Track, sighting: Sighting) -> bool:
         if is_promising and not track.is_waiting:
             return True
         return since_read >= (_SECONDS_BETWEEN_CHECKS if track.is_waiting else _SECONDS_BETWEEN_HOPELESS_READINGS)
-    leader = track.vote.leader
-    if leader and track.last_read.confidence >= SURE and track.last_read.text != leader.text and not track.is_waiting:
-        return True  # the vote is disputed
     return (
-        size(sighting.box) > BETTER_VIEW * size(track.last_read.box)
+        track.is_disputed
+        or size(sighting.box) > BETTER_VIEW * size(track.last_read.box)
         or aspect(sighting.box) > _UNCOVERED_ASPECT_RATIO * aspect(track.last_read.box)
         or (track.last_read.at_edge and not sighting.at_edge)
         or (track.is_in_doubt and since_read >= _SECONDS_BETWEEN_CHECKS)

@@ -1,6 +1,18 @@
 """One plate, followed from frame to frame."""
 
-from platewise.video.sightings import LEGIBLE, Bounds, Sighting, centre, distance, is_same_place, offset, ratio, size
+from platewise.video.sightings import (
+    LEGIBLE,
+    SURE,
+    Bounds,
+    Sighting,
+    centre,
+    distance,
+    is_fragment,
+    is_same_place,
+    offset,
+    ratio,
+    size,
+)
 from platewise.video.voting import CLEAR_SIZE, Vote
 
 BETTER_VIEW = 1.4
@@ -13,7 +25,8 @@ _SMOOTHING_SECONDS = 0.2  # over a shorter step, the detector's jitter outweighs
 _SECONDS_TO_STAND = 1.0
 _SECONDS_TO_WAIT = 3.0
 _CLEAR_SHARE = 0.75
-_TRAVEL = 1.5  # plate sizes
+_TRAVEL = 1.0  # plate sizes
+_CAPTION_DRIFT = 4.0, 0.5  # across and down: its box shifts along the line as the words change
 _GROWTH = 1.3
 
 
@@ -86,7 +99,16 @@ class Track:
 
     @property
     def is_caption(self) -> bool:
-        return not self.has_moved and 2 * self._readings_like_caption > self.readings
+        drift = zip(offset(self.first.box, self.last.box), _CAPTION_DRIFT, strict=True)
+        return 2 * self._readings_like_caption > self.readings and all(abs(way) < most for way, most in drift)
+
+    @property
+    def is_disputed(self) -> bool:
+        """The last reading was sure of another text than the leading one."""
+        leader = self.vote.leader
+        if leader is None or not self.last_read.text or self.last_read.confidence < SURE:
+            return False
+        return self.last_read.text != leader.text and not is_fragment(self.last_read.text, leader.text)
 
     @property
     def direction(self) -> str | None:

@@ -25,7 +25,7 @@ _DONE = object()
 
 
 class Watcher:
-    """Iterate over it once, for the messages of all cameras. A source that fails gives its error, and the rest go on."""
+    """Iterate over it once, for the messages of all cameras. One that fails gives its error, and the rest go on."""
 
     def __init__(self, cameras: Sequence[Camera]) -> None:
         if not cameras:
