@@ -74,16 +74,16 @@ def search(sql: Connection, query: Query, limit: int, before: Position | None = 
     return _entries(sql, f"WHERE number IN ({page}) {newest}", [*values, limit])
 
 
-def search_all(database: Database, query: Query) -> Iterator[Entry]:
+def search_all(database: Database, query: Query, first_page: int | None = None) -> Iterator[Entry]:
     """Every match, newest first, a page at a time: a slow consumer holds neither memory nor the file."""
-    before = None
+    size, before = min(first_page or _PAGE, _PAGE), None
     while True:
         with database.reading() as sql:
-            page = search(sql, query, _PAGE, before)
+            page = search(sql, query, size, before)
         yield from page
-        if len(page) < _PAGE:
+        if len(page) < size:
             return
-        before = page[-1].position
+        size, before = _PAGE, page[-1].position
 
 
 def changes(sql: Connection, query: Query, limit: int, after_revision: int) -> list[Entry]:

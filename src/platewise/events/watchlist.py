@@ -1,28 +1,28 @@
 """The plates that someone is waiting for, from a file that may change at any time."""
 
 import logging
+import re
 import threading
 from pathlib import Path
 
 from platewise.errors import DataError
-from platewise.events.keys import plate_key
+from platewise.events.keys import is_near, plate_key
 from platewise.results import WatchMatch
 from platewise.text.alphabet import FOREIGN
-from platewise.text.spelling import edit_distance, normalise
-from platewise.text.tables import became_a_number, read_table
+from platewise.text.spelling import normalise
+from platewise.text.tables import PLATE_HEADINGS, Columns, Row, became_a_number, read_table
 
 logger = logging.getLogger(__name__)
 
-_COLUMNS = {
-    "plate": [
-        *("plates", "plate number", "plate no", "plate text", "number plate", "text", "vrm", "vrn", "kennzeichen"),
-        *("licence plate", "license plate", "licence plate number", "license plate number", "licence", "license"),
-        *("registration", "registration number", "registration no", "vehicle registration", "reg", "reg no"),
-    ],
+_COLUMNS: Columns = {
+    "plate": PLATE_HEADINGS,
     # Lists often have several of these; the first that is filled is the label.
     **{heading: [] for heading in ("label", "name", "owner", "driver", "description", "note", "notes", "comment")},
 }
-_SHORTEST_NEAR_KEY = 5  # shorter plates are one character away from too many others
+_LONGEST_LATIN_PLATE = 11
+_NAME_AFTER_PLATE = re.compile(r"\d.*[ (][A-Z][a-z]{3}")
+_LIKE_A_PLATE = re.compile(r"(?=.*\d.*\d)(?=.*[A-Z])[A-Z\d -]{5,10}")
+_MOST_WARNINGS = 5
 
 
 class Watchlist:
@@ -40,13 +40,7 @@ class Watchlist:
             return entries[key]
         if not self._near or not key:
             return None
-        # One edit leaves one half of a text as it was.
-        head, tail = key[: len(key) // 2], key[len(key) // 2 :]
-        for listed in entries:
-            similar = len(listed) >= _SHORTEST_NEAR_KEY and (listed.startswith(head) or listed.endswith(tail))
-            if similar and edit_distance(listed, key) == 1:
-                return entries[listed]._replace(match="near")
-        return None
+        return next((entry._replace(match="near") for listed, entry in entries.items() if is_near(listed, key)), None)
 
     def _current_entries(self) -> dict[str, WatchMatch]:
         with self._lock:
@@ -70,14 +64,26 @@ class Watchlist:
 
 def _read(path: Path) -> dict[str, WatchMatch]:
     entries: dict[str, WatchMatch] = {}
+    warnings = []
     for row in read_table(path, _COLUMNS, required=["plate"], bare=["plate", "label"]):
-        typed, _, remark = row.cells["plate"].partition("#")
-        if fault := _fault(typed.strip()):
-            logger.warning("%s:%d: %s; the row is left out", path, row.line, fault)
+        typed, label = _plate_and_label(row)
+        if fault := _fault(typed):
+            warnings.append(f"{path}:{row.line}: {fault}; the row is left out")
             continue
-        label = next((cell for column, cell in row.cells.items() if cell and column != "plate"), remark.strip())
+        if doubt := _doubt(typed, row.cells["label"]):
+            warnings.append(f"{path}:{row.line}: {doubt}")
         entries.setdefault(plate_key(typed), WatchMatch(normalise(typed), label))
+    for warning in warnings[:_MOST_WARNINGS]:
+        logger.warning("%s", warning)
+    if len(warnings) > _MOST_WARNINGS:
+        logger.warning("%s: %d more rows are doubtful", path, len(warnings) - _MOST_WARNINGS)
     return entries
+
+
+def _plate_and_label(row: Row) -> tuple[str, str]:
+    typed, _, remark = row.cells["plate"].partition("#")
+    labels = (cell for column, cell in row.cells.items() if cell and column != "plate")
+    return typed.strip(), next(labels, remark.strip())
 
 
 def _fault(typed: str) -> str | None:
@@ -86,3 +92,12 @@ def _fault(typed: str) -> str | None:
     if "*" in typed or FOREIGN in normalise(typed):
         return f"{typed} has a wildcard, and a watch list takes whole plates"
     return None if normalise(typed) else "there is no plate"
+
+
+def _doubt(typed: str, label: str) -> str | None:
+    """Spaces are part of plates, so these rows cannot be told from right ones; but they would never match."""
+    if typed.isascii() and (len(normalise(typed)) > _LONGEST_LATIN_PLATE or _NAME_AFTER_PLATE.search(typed)):
+        return f"all of {typed!r} is taken as a plate; put a comma before a name, and # before a comment"
+    if _LIKE_A_PLATE.fullmatch(label):
+        return f"{label!r} is taken as the label of {typed!r}; start a line with each plate, or add a header"
+    return None
