@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from platewise.reading.pipeline import Pipeline
     from platewise.reading.shortcuts import detect, read
     from platewise.results import Event, Plate
+    from platewise.video.watching import watch
 
 __all__ = [
     "DataError",
@@ -27,6 +28,7 @@ __all__ = [
     "VideoError",
     "detect",
     "read",
+    "watch",
 ]
 
 # Both libraries report usage to their makers unless told otherwise before they load.
@@ -40,6 +42,7 @@ _HOMES = {
     "Plate": "platewise.results",
     "detect": "platewise.reading.shortcuts",
     "read": "platewise.reading.shortcuts",
+    "watch": "platewise.video.watching",
 }
 
 

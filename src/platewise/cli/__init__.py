@@ -1,11 +1,15 @@
 """The `platewise` command. Each subcommand is a module here, with `configure(parser)` and `run(args) -> int`."""
 
 import argparse
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
+from platewise.cli.progress import say
 from platewise.errors import OptionError, PlatewiseError
 
 COMMANDS = {
@@ -29,6 +33,7 @@ EXTRAS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit with 0 if all went well, 1 if some input failed, and 2 if the command line is wrong."""
+    _prepare_process()
     try:
         args = _parse(sys.argv[1:] if argv is None else list(argv))
         return args.run(args)
@@ -49,11 +54,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def complain(problem: object) -> None:
-    print(f"platewise: {problem}", file=sys.stderr)
+    say(f"platewise: {problem}", sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        from platewise.video.addresses import without_secrets
+
+        # The message may repeat a camera's URL.
+        super().error(" ".join(map(without_secrets, message.split(" "))))
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="platewise", description="Licence plate recognition, offline.")
+    parser = _Parser(prog="platewise", description="Licence plate recognition, offline.")
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     parser.set_defaults(run=lambda args: _version() if args.version else parser.error("name a command"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
@@ -63,7 +76,21 @@ def _parse(words: list[str]) -> argparse.Namespace:
             module = import_module(f"platewise.cli.{name}")
             module.configure(command)
             command.set_defaults(run=module.run)
+            try:
+                return command.parse_intermixed_args(words[1:])  # options may stand between files
+            except TypeError:  # argparse cannot do that for a command with subcommands of its own
+                return command.parse_args(words[1:])
     return parser.parse_args(words)
+
+
+def _prepare_process() -> None:
+    # Our matrices are tiny, and each BLAS thread spins for a while as NumPy and OpenCV load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # each core has a worker of its own
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # a bad picture gets one message, ours
+    warnings.filterwarnings("ignore", module="PIL")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # plates and file names come in any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _version() -> int:

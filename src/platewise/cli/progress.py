@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 T = TypeVar("T")
+
+_ERASE_LINE = "\r\x1b[K"
 
 
 def progress(items: Iterable[T], total: int | None, unit: str) -> Iterable[T]:
@@ -14,3 +16,11 @@ def progress(items: Iterable[T], total: int | None, unit: str) -> Iterable[T]:
     from tqdm import tqdm
 
     return tqdm(items, total=total, unit=unit, delay=1, leave=False, dynamic_ncols=True)
+
+
+def say(line: str, file: TextIO | None = None) -> None:
+    """Print a line at once, above the progress bar if both share a terminal."""
+    file = file or sys.stdout
+    if file.isatty() and sys.stderr.isatty():
+        print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
+    print(line, file=file, flush=True)

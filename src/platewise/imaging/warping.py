@@ -23,11 +23,22 @@ def shrink(rgb: Image, scale: float) -> Image:
     return rgb if rgb.shape[1::-1] == size else _resize(rgb, size, False)
 
 
+def place_in_crop(size: Size, margin: tuple[float, float]) -> Quad:
+    """Where a plate's corners lie in its straightened crop."""
+    x, y = (side * share / (1 + 2 * share) for side, share in zip(size, margin, strict=True))
+    return box_to_quad([x, y, size[0] - x, size[1] - y])
+
+
 def crop_to_picture(corners: Quad, size: Size, margin: tuple[float, float] = (0, 0)) -> NDArray[np.float64]:
     """The homography from the pixels of a straightened crop to those of its picture."""
-    inset = np.multiply(size, margin) / (1 + 2 * np.asarray(margin))
-    place = box_to_quad([*inset, *(size - inset)])
+    place = place_in_crop(size, margin)
     return np.asarray(cv2.getPerspectiveTransform(place, np.asarray(corners, np.float32)), np.float64)
+
+
+def widen(corners: Quad, x: float, y: float) -> Quad:
+    """Move a quad's sides outwards, in its own perspective, by shares of its width and height."""
+    larger = box_to_quad([-x, -y, 1 + x, 1 + y])
+    return np.asarray(cv2.perspectiveTransform(larger[None], crop_to_picture(corners, (1, 1)))[0], np.float32)
 
 
 def straighten(rgb: Image, corners: Quad, size: Size, margin: tuple[float, float] = (0, 0)) -> Image:

@@ -23,14 +23,17 @@ from platewise.reading.runtime import Network
 STRIDE = 32
 PADDING_GREY = (114, 114, 114)
 
-# The network notices plates from 18 px wide, boxes them well from 48 px, and has seen none over 370 px.
+# The network notices plates from 18 px wide, judges and boxes them well from 40 px, and has seen none over 370 px.
+WELL_SEEN_WIDTH, DOUBTFULLY_WIDE = 40, 220
 LEAST_OVERVIEW_SCALE = 1 / 3  # so that a plate of 60 px is noticed in any picture up to 13 megapixels
 MOST_OVERVIEW_PIXELS = 1_500_000
-WELL_SEEN_WIDTH, TOO_WIDE = 48, 340
-HINT_SCORE, SURE_SCORE = 0.08, 0.75
+HINT_SCORE, SURE_SCORE, BEST_SCORE = 0.08, 0.78, 0.92
+PIXELS_PER_DOUBT = 25_000  # of the overview: bounds the close-ups, and so the time, that a cluttered picture takes
 CLOSE_UP_SIZE, CLOSE_UP_PLATE_WIDTH = (128, 96), 52
-PIXELS_PER_DOUBT = 25_000  # of the overview: bounds the time that a cluttered picture can take
+# A close-up lacks context and takes many signs for plates, so the overview has a say: the more, the better it saw.
+OVERVIEW_SAY_BY_WIDTH = {20: 0.2, WELL_SEEN_WIDTH: 0.55}
 DISTANT_SIDE, DISTANT_BORDER = 160, 32
+FILLS_FRAME = 0.7
 
 
 class BoxDetector:
@@ -45,19 +48,15 @@ class BoxDetector:
         rgb, decoded_scale = picture.at_least(scale)
         overview = shrink(rgb, scale / decoded_scale)
         hints = self._search(overview, picture, min(HINT_SCORE, threshold))
-        hints = hints[: sum(hint.score >= 0.5 for hint in hints) + 4 + overview[..., 0].size // PIXELS_PER_DOUBT]
-        found = [hint if _is_settled(hint, scale) else self._close_up(picture, hint) for hint in hints]
+        most = sum(hint.score >= 0.5 for hint in hints) + 2 + overview[..., 0].size // PIXELS_PER_DOUBT
+        found = [self._settle(picture, hint, scale, threshold) for hint in hints[:most]]
 
-        longest = max(overview.shape)
-        if not any(plate.score >= SURE_SCORE for plate in found) or longest > 2 * TOO_WIDE:
-            distant = shrink(overview, min(1, DISTANT_SIDE / longest))
-            found += [
-                plate
-                for plate in self._search(distant, picture, threshold, DISTANT_BORDER)
-                if _longer_side(plate.box_xyxy) > 0.2 * max(picture.size)
-            ]
-        found = [plate for plate in found if plate.score >= threshold]
-        return _distinct(found)
+        is_sure = any(plate.score >= SURE_SCORE for plate in found)
+        widest = max((_longer_side(hint.box_xyxy) * scale for hint in hints), default=0)
+        if not is_sure or widest > DOUBTFULLY_WIDE or max(overview.shape) > 3 * DOUBTFULLY_WIDE:
+            large = self._from_afar(overview, picture, threshold)
+            found = large + [plate for plate in found if not any(_is_piece(plate, whole) for whole in large)]
+        return _distinct([plate for plate in found if plate.score >= threshold])
 
     def _overview_scale(self, picture: Picture) -> float:
         pixels = math.prod(picture.size)
@@ -71,14 +70,29 @@ class BoxDetector:
         likely = scores >= threshold
         return _merge_cells(scores[likely], boxes[likely] * to_picture, picture)
 
+    def _from_afar(self, overview: Image, picture: Picture, threshold: float) -> list[Detection]:
+        """The plates that are too large for the overview, or that have no surroundings in it."""
+        longest = max(overview.shape)
+        seen = self._search(shrink(overview, min(1, DISTANT_SIDE / longest)), picture, threshold, DISTANT_BORDER)
+        least_width = min(DOUBTFULLY_WIDE / longest, FILLS_FRAME) * max(picture.size)
+        return [plate for plate in seen if _longer_side(plate.box_xyxy) > least_width]
+
+    def _settle(self, picture: Picture, hint: Detection, overview_scale: float, threshold: float) -> Detection:
+        width = _longer_side(hint.box_xyxy) * overview_scale
+        say = float(np.interp(width, list(OVERVIEW_SAY_BY_WIDTH), list(OVERVIEW_SAY_BY_WIDTH.values())))
+        is_sure = hint.score >= SURE_SCORE and width >= WELL_SEEN_WIDTH
+        if is_sure or say * hint.score + (1 - say) * BEST_SCORE < threshold:
+            return hint
+        near = self._close_up(picture, hint)
+        return Detection(near.box_xyxy, say * hint.score + (1 - say) * near.score)
+
     def _close_up(self, picture: Picture, hint: Detection) -> Detection:
-        scale = CLOSE_UP_PLATE_WIDTH / max(_longer_side(hint.box_xyxy), 16)
+        scale = CLOSE_UP_PLATE_WIDTH / max(_longer_side(hint.box_xyxy), CLOSE_UP_PLATE_WIDTH / 3)
         rgb, decoded_scale = picture.at_least(scale)
         centre, reach = box_to_quad(hint.box_xyxy).mean(0), np.divide(CLOSE_UP_SIZE, 2 * scale)
         x0, y0 = np.maximum((centre - reach) * decoded_scale, 0).astype(int)
         x1, y1 = np.ceil((centre + reach) * decoded_scale).astype(int)
-        region = rgb[y0:y1, x0:x1]
-        view = shrink(region, scale / decoded_scale)[: CLOSE_UP_SIZE[1] + 4, : CLOSE_UP_SIZE[0] + 4]
+        view = shrink(rgb[y0:y1, x0:x1], scale / decoded_scale)
         scores, boxes = self._run(view[: CLOSE_UP_SIZE[1], : CLOSE_UP_SIZE[0]])
         boxes = (boxes / scale + np.array([x0, y0, x0, y0]) / decoded_scale).astype(np.float32)
         same = (scores >= HINT_SCORE) & (containment(boxes, hint.box_xyxy) > 0.3)
@@ -92,12 +106,16 @@ class BoxDetector:
         return scores[0], boxes[0] - border
 
 
-def _is_settled(hint: Detection, scale: float) -> bool:
-    return hint.score >= SURE_SCORE and _longer_side(hint.box_xyxy) * scale >= WELL_SEEN_WIDTH
-
-
 def _longer_side(box: Box) -> float:
     return float(max(box[2] - box[0], box[3] - box[1]))
+
+
+def _is_piece(part: Detection, whole: Detection) -> bool:
+    """Whether `part` is just some of the characters of a large plate."""
+    share = area(part.box_xyxy) / area(whole.box_xyxy)
+    return bool(
+        containment(part.box_xyxy, whole.box_xyxy) > 0.5 and 0.1 < share < 0.9 and whole.score > part.score - 0.15
+    )
 
 
 def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> list[Detection]:

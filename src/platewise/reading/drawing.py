@@ -1,9 +1,11 @@
 """Outlining and captioning plates."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from platewise.imaging.geometry import Image, quad_to_box
 from platewise.results import Plate
@@ -25,6 +27,12 @@ def draw_plates(rgb: Image, plates: Iterable[Plate]) -> Image:
             caption = _caption(f"{plate.formatted or plate.text}  {plate.confidence:.2f}", caption_height, colour)
             _place(canvas, caption, plate)
     return canvas
+
+
+def save_drawing(path: Path, rgb: Image, plates: Iterable[Plate]) -> None:
+    """Save what `draw_plates` gives, in the format that the path's suffix names."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(draw_plates(rgb, plates)).save(path, quality=90, compress_level=1)
 
 
 def _caption(text: str, height: int, colour: tuple[int, int, int]) -> Image:

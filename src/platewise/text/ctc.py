@@ -12,6 +12,8 @@ from platewise.text.hypothesis import Hypothesis
 
 BEAM = 8
 LEAST_CLASS_PROBABILITY = 5e-4
+MOST_CHOICES = 72
+"""In a whole row. On junk, every class is a little likely, and the search would outlast the network."""
 LEAST_TEXT_PROBABILITY = 1e-4
 """As a share of the best text's."""
 
@@ -33,7 +35,9 @@ def decode(probabilities: NDArray[np.float32], alphabet: Alphabet) -> list[Hypot
 def _search(row: NDArray[np.float32]) -> list[tuple[Classes, float]]:
     """Prefix beam search. Most columns have one likely class, so plain Python beats array operations here."""
     columns: dict[int, list[tuple[int, float]]] = {}
-    at, classes = np.nonzero(row >= np.minimum(LEAST_CLASS_PROBABILITY, row.max(1, keepdims=True)))
+    likely = row[row >= LEAST_CLASS_PROBABILITY]
+    least = np.sort(likely)[-MOST_CHOICES] if len(likely) > MOST_CHOICES else LEAST_CLASS_PROBABILITY
+    at, classes = np.nonzero(row >= np.minimum(least, row.max(1, keepdims=True)))
     for column, label, probability in zip(at.tolist(), classes.tolist(), row[at, classes].tolist(), strict=True):
         columns.setdefault(column, []).append((label, probability))
 

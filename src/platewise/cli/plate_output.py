@@ -1,0 +1,85 @@
+"""The three ways in which `platewise read` prints plates."""
+
+import csv
+import io
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from platewise.cli.progress import say
+from platewise.results import Plate
+from platewise.text.cells import as_cell
+
+
+class JsonOutput:
+    def plates(self, source: str, plates: Sequence[Plate]) -> None:
+        self._line({"source": source, "plates": [plate.to_dict() for plate in plates]})
+
+    def error(self, source: str, error: str) -> None:
+        self._line({"source": source, "error": error})
+
+    def _line(self, fields: dict[str, object]) -> None:
+        say(json.dumps(fields, ensure_ascii=False))
+
+
+class CsvOutput:
+    """One row per plate, and one for each picture that has none."""
+
+    COLUMNS = ("source", "text", "formatted", "region", "confidence", "score", "x0", "y0", "x1", "y1", "error")
+
+    def __init__(self) -> None:
+        # Without the byte order mark, Excel garbles all but Latin letters; a program in a pipe is better off without.
+        mark = "\ufeff" if sys.stdout.seekable() and not sys.stdout.isatty() and sys.stdout.tell() == 0 else ""
+        say(mark + ",".join(self.COLUMNS))
+
+    def plates(self, source: str, plates: Sequence[Plate]) -> None:
+        for plate in plates:
+            fields = plate.to_dict()
+            self._row(source=source, **fields, **dict(zip(("x0", "y0", "x1", "y1"), fields["box"], strict=True)))
+        if not plates:
+            self._row(source=source)
+
+    def error(self, source: str, error: str) -> None:
+        self._row(source=source, error=error)
+
+    def _row(self, **fields: object) -> None:
+        line = io.StringIO()
+        csv.writer(line).writerow(as_cell(v) if isinstance(v, str) else v for v in map(fields.get, self.COLUMNS))
+        say(line.getvalue().removesuffix("\r\n"))
+
+
+class TableOutput:
+    """For people. Rows are printed as they come, so the columns' widths are fixed first."""
+
+    _MOST_SOURCE_WIDTH = 60
+
+    def __init__(self, sources: Iterable[str], boxes_only: bool) -> None:
+        self._boxes_only = boxes_only
+        self._source_width = min(max(map(_width, ["source", *sources])), self._MOST_SOURCE_WIDTH)
+        self._row("source", "plate", "score" if boxes_only else "confidence", "box")
+
+    def plates(self, source: str, plates: Sequence[Plate]) -> None:
+        for plate in plates:
+            box = " ".join(f"{value:.0f}" for value in plate.box)
+            if self._boxes_only:
+                self._row(source, "(not read)", f"{plate.score:.2f}", box)
+            else:
+                self._row(source, plate.formatted or "(unreadable)", f"{plate.confidence:.2f}", box)
+        if not plates:
+            self._row(source, "(no plate)", "", "")
+
+    def error(self, source: str, error: str) -> None:
+        self._row(source, "(error)", "", "")
+
+    def _row(self, source: str, text: str, figure: str, box: str) -> None:
+        shown = source if source.isprintable() else ascii(source)  # a file's name must not steer the terminal
+        say(f"{_padded(shown, self._source_width)}  {_padded(text, 14)}  {figure:>10}  {box}".rstrip())
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else unicodedata.category(char) != "Mn" for char in text)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))

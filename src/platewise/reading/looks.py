@@ -1,0 +1,100 @@
+"""Looking at each plate until the reader is sure, or more looks would not help.
+
+The first look takes the detector's box as it is. The second is straightened by the corners that the first saw. If the
+text is still in doubt, three more differ in framing and light, so that they make different mistakes.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from platewise.imaging.contrast import even_out
+from platewise.imaging.geometry import Quad, box_to_quad
+from platewise.imaging.picture import Picture
+from platewise.imaging.warping import place_in_crop, straighten, widen
+from platewise.reading.protocols import Detection, Reader, Reading
+from platewise.text.hypothesis import Hypothesis
+from platewise.text.ranking import folded_probability
+
+SURE_AT_FIRST_LOOK, SURE_AT_SECOND_LOOK = 0.97, 0.9
+HOPELESS = 0.03
+LEAST_WIDTH_FOR_A_LOOK, LEAST_WIDTH_FOR_MORE = 24, 40  # pixels
+RELIT_SIZE, RELIT_MARGIN = (128, 48), (0.06, 0.12)
+
+View = tuple[Picture, Quad]
+
+
+@dataclass
+class Sight:
+    """All the looks at one detection."""
+
+    picture: Picture
+    detection: Detection
+    corners: Quad
+    readings: list[Reading] = field(default_factory=list)
+
+    def hypotheses(self) -> list[Hypothesis]:
+        """Pool the looks, best first. The mean of square roots favours a text that all looks find possible."""
+        roots: dict[str, float] = {}
+        likeliest: dict[str, Hypothesis] = {}
+        for reading in self.readings:
+            for hypothesis in reading.hypotheses:
+                text = hypothesis.text
+                roots[text] = roots.get(text, 0) + math.sqrt(hypothesis.probability) / len(self.readings)
+                likeliest[text] = max(likeliest.get(text, hypothesis), hypothesis, key=lambda one: one.probability)
+        pooled = [Hypothesis(likeliest[text].rows, root**2) for text, root in roots.items() if text]
+        return sorted(pooled, key=lambda hypothesis: -hypothesis.probability)
+
+    def certainty(self) -> float:
+        hypotheses = self.hypotheses()
+        return folded_probability(hypotheses[0].text, hypotheses) if hypotheses else 0
+
+    @property
+    def width(self) -> float:
+        return float(self.detection.box_xyxy[2] - self.detection.box_xyxy[0])
+
+
+def look_at(reader: Reader, places: Sequence[tuple[Picture, Detection]]) -> list[Sight]:
+    """Read all detections together, so that each round of looks is one batch."""
+    sights = [Sight(picture, detection, corners_of(detection)) for picture, detection in places]
+    legible = [sight for sight in sights if sight.width >= LEAST_WIDTH_FOR_A_LOOK]
+    _look(reader, legible, lambda sight: [(sight.picture, sight.corners)])
+    unsure = [
+        sight for sight in legible if sight.width >= LEAST_WIDTH_FOR_MORE and sight.certainty() < SURE_AT_FIRST_LOOK
+    ]
+    _look(reader, unsure, lambda sight: [(sight.picture, widen(sight.corners, 0.04, -0.06))])
+    _look(reader, [sight for sight in unsure if HOPELESS < sight.certainty() < SURE_AT_SECOND_LOOK], _other_views)
+    return sights
+
+
+def corners_of(detection: Detection) -> Quad:
+    return box_to_quad(detection.box_xyxy) if detection.corners is None else detection.corners
+
+
+def _look(reader: Reader, sights: Sequence[Sight], views_of: Callable[[Sight], list[View]]) -> None:
+    views = [(sight, view) for sight in sights for view in views_of(sight)]
+    if not views:
+        return
+    for (sight, (picture, _)), reading in zip(views, reader.read([view for _, view in views]), strict=True):
+        sight.readings.append(reading)
+        if picture is sight.picture and reading.corners is not None and _is_plausible(reading.corners):
+            sight.corners = reading.corners
+
+
+def _is_plausible(corners: Quad) -> bool:
+    """On junk the reader's corners can cross or collapse, and nothing can be straightened by those."""
+    return bool(np.isfinite(corners).all()) and cv2.isContourConvex(corners) and cv2.contourArea(corners, True) > 4
+
+
+def _other_views(sight: Sight) -> list[View]:
+    rgb, scale = sight.picture.at_least(RELIT_SIZE[0] / math.dist(sight.corners[0], sight.corners[1]))
+    crop = straighten(rgb, widen(sight.corners, 0.02, -0.02) * np.float32(scale), RELIT_SIZE, RELIT_MARGIN)
+    in_crop = place_in_crop(RELIT_SIZE, RELIT_MARGIN)
+    return [
+        (sight.picture, widen(sight.corners, 0.04, 0.1)),
+        (Picture(even_out(crop)), in_crop),
+        (Picture(~crop), in_crop),
+    ]
