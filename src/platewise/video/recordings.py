@@ -69,6 +69,8 @@ class Recording:
         self.rate = float(self.stream.guessed_rate or self.stream.average_rate or USUAL_RATE)
         self.duration_seconds = (self.container.duration or 0) / av.time_base
         self.start = self._start(address)
+        self.first_stamp = 0.0
+        """The first frame's time on the file's own clock, once it has been decoded."""
         self._damage: float | None = None
         self._seconds = self._reached = 0.0
 
@@ -87,7 +89,8 @@ class Recording:
         for decoded in self._decode(on_other_packet):
             stamp = decoded.time if decoded.pts is not None else None
             if shift is None:
-                shift, turns = stamp or 0.0, quarter_turns(decoded)
+                shift = self.first_stamp = stamp or 0.0
+                turns = quarter_turns(decoded)
             elif stamp is not None and stamp - shift > self._seconds:
                 self._seconds = stamp - shift
             else:  # a bare stream has no times, and those of files that were joined start again

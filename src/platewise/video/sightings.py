@@ -60,6 +60,11 @@ def distance(a: Bounds, b: Bounds) -> float:
     return math.hypot(*offset(a, b))
 
 
+def moved(box: Bounds, velocity: tuple[float, float], seconds: float) -> Bounds:
+    across, down = velocity[0] * seconds, velocity[1] * seconds
+    return box[0] + across, box[1] + down, box[2] + across, box[3] + down
+
+
 def is_same_place(a: Bounds, b: Bounds) -> bool:
     """Within what a shaking camera and an unsteady detector do to a plate that stands still."""
     return distance(a, b) < 0.5 and ratio(size(a), size(b)) < 1.25

@@ -9,6 +9,7 @@ from platewise.video.sightings import (
     distance,
     is_fragment,
     is_same_place,
+    moved,
     offset,
     ratio,
     size,
@@ -68,10 +69,7 @@ class Track:
 
     def box_at(self, seconds: float) -> Bounds:
         """Where the plate should be, if it keeps its speed and its size."""
-        elapsed = min(seconds - self.seen_until, _LONGEST_FORECAST_SECONDS)
-        across, down = (speed * elapsed for speed in self.velocity)
-        left, top, right, bottom = self.last.box
-        return left + across, top + down, right + across, bottom + down
+        return moved(self.last.box, self.velocity, min(seconds - self.seen_until, _LONGEST_FORECAST_SECONDS))
 
     def leads_to(self, box: Bounds, seconds: float) -> bool:
         """Does the track run on to this box without a gap or a jump, so that it must be the same plate?"""

@@ -25,9 +25,9 @@ def check_suffix(path: Path) -> None:
 class VideoWriter:
     """H.264, or VP9 in WebM. `quality` is the encoder's constant rate factor: lower is better and larger."""
 
-    def __init__(self, path: Path, rate: float = 25, quality: int = 23) -> None:
+    def __init__(self, path: Path, rate: float, quality: int = 23, pixel_aspect: Fraction | None = None) -> None:
         check_suffix(path)
-        self._path = path
+        self._path, self._pixel_aspect = path, pixel_aspect
         path.write_bytes(b"")  # FFmpeg would find out only at the first frame that it cannot write there
         self.container = av.open(f"file:{path}", "w", FORMATS[path.suffix.lower()])
         is_webm = path.suffix.lower() == ".webm"
@@ -52,11 +52,13 @@ class VideoWriter:
         if rgb.shape[0] % 2 or rgb.shape[1] % 2:  # players need even sides
             rgb = np.pad(rgb, ((0, rgb.shape[0] % 2), (0, rgb.shape[1] % 2), (0, 0)), "edge")
         encoder = self._stream.codec_context
-        if self._last_stamp < 0:
+        if self.is_empty:
             encoder.height, encoder.width = rgb.shape[:2]
             encoder.pix_fmt, encoder.thread_type = "yuv420p", "AUTO"
             encoder.colorspace, encoder.color_range = _BT709, ColorRange.MPEG
             encoder.color_trc, encoder.color_primaries = frame.decoded.color_trc, frame.decoded.color_primaries
+            if aspect := self._pixel_aspect:
+                encoder.sample_aspect_ratio = 1 / aspect if frame.quarter_turns % 2 else aspect
         picture = self._converter.reformat(
             av.VideoFrame.from_numpy_buffer(rgb, "rgb24"),
             encoder.width,
@@ -69,9 +71,9 @@ class VideoWriter:
         picture.pts, picture.time_base = self._last_stamp, _TIME_BASE
         self._encode(picture)
 
-    def set_pixel_shape(self, aspect: Fraction) -> None:
-        """Width over height of one pixel; before the first frame."""
-        self._stream.codec_context.sample_aspect_ratio = aspect
+    @property
+    def is_empty(self) -> bool:
+        return self._last_stamp < 0
 
     def mux(self, packets: "list[av.Packet[Any]]") -> None:
         try:
@@ -81,11 +83,11 @@ class VideoWriter:
 
     def close(self) -> None:
         try:
-            if self._last_stamp >= 0:
+            if not self.is_empty:
                 self._encode(None)
         finally:
             self.container.close()
-        if self._last_stamp < 0:
+        if self.is_empty:
             self._path.unlink(missing_ok=True)
 
     def _encode(self, picture: av.VideoFrame | None) -> None:
