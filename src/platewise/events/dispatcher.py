@@ -65,7 +65,7 @@ class Dispatcher:
                     cleanup.callback(self._couriers[-1].close)
                 for courier in self._couriers:
                     cleanup.callback(courier.finish)  # all at once, so that their waits do not add up
-            database.configure(f"busy_timeout = {WRITE_PATIENCE_SECONDS * 1000}")
+            database.configure(f"busy_timeout = {WRITE_PATIENCE_SECONDS * 1000:.0f}")
             housekeeper = threading.Thread(target=self._keep_house, name="platewise-housekeeper", daemon=True)
             housekeeper.start()
             cleanup.callback(self._write_the_rest, database)
@@ -136,7 +136,7 @@ class Dispatcher:
                     self._unwritten.popleft()
 
     def _write_the_rest(self, database: Database) -> None:
-        database.configure(f"busy_timeout = {CLOSE_PATIENCE_SECONDS * 1000}")
+        database.configure(f"busy_timeout = {CLOSE_PATIENCE_SECONDS * 1000:.0f}")
         try:
             self._write_unwritten()
         except DataError as error:
