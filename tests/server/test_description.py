@@ -1,0 +1,22 @@
+import re
+import subprocess
+import sys
+
+from tests.server.running import BEARER, TOKEN, running_server
+
+
+def test_the_docs_load_nothing_from_elsewhere(client):
+    page = client.get("/docs").text
+    links = re.findall(r'(?:src|href)="([^"]+)"', page)
+    assert len(links) == 3 and "://" not in page
+    assert {client.get(link).status_code for link in links} == {200}
+
+
+def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    options = ["--checks", checks, "--seed=1", "--max-examples=15", "--phases=examples,fuzzing"]
+    with running_server(tmp_path, token=TOKEN) as server:
+        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", *options]
+        header = f"--header=Authorization: {BEARER['Authorization']}"
+        result = subprocess.run([*command, header], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0 and "Tested: 12" in result.stdout, result.stdout + result.stderr
