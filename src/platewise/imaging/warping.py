@@ -11,16 +11,20 @@ from platewise.imaging.geometry import Image, Quad, Size, box_to_quad
 # Bilinear sampling skips no pixels until it shrinks by about this much.
 _MOST_BILINEAR_SHRINK = 1.35
 _MOST_OVERSAMPLING = 4
+_HALVE_FROM = 1.8
 
 
 def shrink(rgb: Image, scale: float) -> Image:
     """Resize by `scale`, which may be above 1 too."""
     height, width = rgb.shape[:2]
-    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return resize(rgb, (max(1, round(width * scale)), max(1, round(height * scale))))
+
+
+def resize(rgb: Image, size: Size) -> Image:
     # Averaging by exact halves is ten times as fast as averaging by any other factor.
-    while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
-        rgb = _resize(rgb[: rgb.shape[0] & ~1, : rgb.shape[1] & ~1], (rgb.shape[1] // 2, rgb.shape[0] // 2), True)
-    return rgb if rgb.shape[1::-1] == size else _resize(rgb, size, False)
+    while min(rgb.shape[1] / size[0], rgb.shape[0] / size[1]) >= _HALVE_FROM:
+        rgb = _resample(rgb[: rgb.shape[0] & ~1, : rgb.shape[1] & ~1], (rgb.shape[1] // 2, rgb.shape[0] // 2), True)
+    return rgb if rgb.shape[1::-1] == size else _resample(rgb, size, False)
 
 
 def place_in_crop(size: Size, margin: tuple[float, float]) -> Quad:
@@ -53,8 +57,8 @@ def straighten(rgb: Image, corners: Quad, size: Size, margin: tuple[float, float
     large = cv2.warpPerspective(
         rgb, homography, large_size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
     )
-    return _resize(np.asarray(large, np.uint8), size, True)
+    return _resample(np.asarray(large, np.uint8), size, True)
 
 
-def _resize(rgb: Image, size: Size, average: bool) -> Image:
+def _resample(rgb: Image, size: Size, average: bool) -> Image:
     return np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if average else cv2.INTER_LINEAR), np.uint8)

@@ -6,16 +6,16 @@ large in the overview.
 """
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platewise.errors import ModelError
-from platewise.imaging.geometry import Box, Image, area, box_to_quad, containment, intersection, iou
+from platewise.imaging.geometry import Box, Image, Size, area, box_to_quad, containment, intersection, iou
 from platewise.imaging.picture import Picture
-from platewise.imaging.warping import shrink
+from platewise.imaging.warping import resize, shrink
 from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.protocols import Detection
 from platewise.reading.runtime import Network
@@ -27,7 +27,7 @@ PADDING_GREY = (114, 114, 114)
 WELL_SEEN_WIDTH, DOUBTFULLY_WIDE = 40, 220
 LEAST_OVERVIEW_SCALE = 1 / 3  # so that a plate of 60 px is noticed in any picture up to 13 megapixels
 MOST_OVERVIEW_PIXELS = 1_500_000
-HINT_SCORE, SURE_SCORE, BEST_SCORE = 0.08, 0.78, 0.92
+HINT_SCORE, SURE_SCORE = 0.1, 0.78
 PIXELS_PER_DOUBT = 25_000  # of the overview: bounds the close-ups, and so the time, that a cluttered picture takes
 CLOSE_UP_SIZE, CLOSE_UP_PLATE_WIDTH = (128, 96), 52
 # A close-up lacks context and takes many signs for plates, so the overview has a say: the more, the better it saw.
@@ -39,14 +39,11 @@ FILLS_FRAME = 0.7
 class BoxDetector:
     def __init__(self, folder: Path, threads: int) -> None:
         self._usual_pixels = math.prod(ModelSpec.load(folder).input_size)
-        self._network = Network(folder / ONNX_FILE, threads)
-        if not self._network.output_shape("boxes"):
-            raise ModelError(f"{folder / ONNX_FILE}: not a detector, as it has no output called boxes")
+        self._network = Network(folder / ONNX_FILE, threads, {"boxes": 4})
 
     def detect(self, picture: Picture, threshold: float) -> list[Detection]:
         scale = self._overview_scale(picture)
-        rgb, decoded_scale = picture.at_least(scale)
-        overview = shrink(rgb, scale / decoded_scale)
+        overview = resize(picture.at_least(scale)[0], _on_stride(picture.size, scale))
         hints = self._search(overview, picture, min(HINT_SCORE, threshold))
         most = sum(hint.score >= 0.5 for hint in hints) + 2 + overview[..., 0].size // PIXELS_PER_DOUBT
         found = [self._settle(picture, hint, scale, threshold) for hint in hints[:most]]
@@ -68,7 +65,7 @@ class BoxDetector:
         scores, boxes = self._run(view, border)
         to_picture = np.tile(np.divide(picture.size, view.shape[1::-1]), 2).astype(np.float32)
         likely = scores >= threshold
-        return _merge_cells(scores[likely], boxes[likely] * to_picture, picture)
+        return list(_merge_cells(scores[likely], boxes[likely] * to_picture, picture))
 
     def _from_afar(self, overview: Image, picture: Picture, threshold: float) -> list[Detection]:
         """The plates that are too large for the overview, or that have no surroundings in it."""
@@ -80,8 +77,9 @@ class BoxDetector:
     def _settle(self, picture: Picture, hint: Detection, overview_scale: float, threshold: float) -> Detection:
         width = _longer_side(hint.box_xyxy) * overview_scale
         say = float(np.interp(width, list(OVERVIEW_SAY_BY_WIDTH), list(OVERVIEW_SAY_BY_WIDTH.values())))
-        is_sure = hint.score >= SURE_SCORE and width >= WELL_SEEN_WIDTH
-        if is_sure or say * hint.score + (1 - say) * BEST_SCORE < threshold:
+        if hint.score >= SURE_SCORE and width >= WELL_SEEN_WIDTH:
+            return hint
+        if hint.score < say * threshold:  # no close-up is likely to lift it that far
             return hint
         near = self._close_up(picture, hint)
         return Detection(near.box_xyxy, say * hint.score + (1 - say) * near.score)
@@ -94,16 +92,24 @@ class BoxDetector:
         x1, y1 = np.ceil((centre + reach) * decoded_scale).astype(int)
         view = shrink(rgb[y0:y1, x0:x1], scale / decoded_scale)
         scores, boxes = self._run(view[: CLOSE_UP_SIZE[1], : CLOSE_UP_SIZE[0]])
-        boxes = (boxes / scale + np.array([x0, y0, x0, y0]) / decoded_scale).astype(np.float32)
-        same = (scores >= HINT_SCORE) & (containment(boxes, hint.box_xyxy) > 0.3)
-        seen = _merge_cells(scores[same], boxes[same], picture)
-        return seen[0] if seen else Detection(hint.box_xyxy, 0.0)
+        likely = scores >= HINT_SCORE
+        boxes = (boxes[likely] / scale + np.array([x0, y0, x0, y0]) / decoded_scale).astype(np.float32)
+        same = containment(boxes, hint.box_xyxy) > 0.3
+        return next(_merge_cells(scores[likely][same], boxes[same], picture), Detection(hint.box_xyxy, 0.0))
 
     def _run(self, view: Image, border: int = 0) -> tuple[NDArray[np.float32], Box]:
         below, right = (border + -(side + 2 * border) % STRIDE for side in view.shape[:2])
         padded = cv2.copyMakeBorder(view, border, below, border, right, cv2.BORDER_CONSTANT, value=PADDING_GREY)
         scores, boxes = self._network.run(np.asarray(padded, np.uint8)[None])
-        return scores[0], boxes[0] - border
+        return scores[0], boxes[0] - border if border else boxes[0]
+
+
+def _on_stride(size: Size, scale: float) -> Size:
+    """Stretch each side a little, to a multiple of the stride, so that no time goes to padding."""
+    width, height = (
+        round(side * scale / STRIDE) * STRIDE if side * scale > 5 * STRIDE else math.ceil(side * scale) for side in size
+    )
+    return width, height
 
 
 def _longer_side(box: Box) -> float:
@@ -118,18 +124,17 @@ def _is_piece(part: Detection, whole: Detection) -> bool:
     )
 
 
-def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> list[Detection]:
+def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> Iterator[Detection]:
     """Many cells see each plate. The best one gives its score, and all that agree with it vote on its box."""
     boxes = intersection(boxes, np.array([[0, 0, *picture.size]], np.float32))
     inside = area(boxes) >= 1
-    scores, boxes, found = scores[inside], boxes[inside], []
+    scores, boxes = scores[inside], boxes[inside]
     while len(scores):
         best = scores.argmax()
         weights = np.square(scores) * (iou(boxes, boxes[best]) > 0.6)
-        found.append(Detection(weights @ boxes / weights.sum(), float(scores[best])))
+        yield Detection(weights @ boxes / weights.sum(), float(scores[best]))
         others = containment(boxes, boxes[best]) < 0.5
         scores, boxes = scores[others], boxes[others]
-    return found
 
 
 def _distinct(detections: list[Detection]) -> list[Detection]:

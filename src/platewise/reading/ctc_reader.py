@@ -7,11 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from platewise.errors import ModelError
 from platewise.imaging.geometry import Image, Quad
 from platewise.imaging.picture import Picture
 from platewise.imaging.warping import crop_to_picture, straighten
-from platewise.reading.folders import ONNX_FILE, SPEC_FILE, ModelSpec
+from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.protocols import Reading
 from platewise.reading.runtime import Network
 from platewise.text import ctc
@@ -24,10 +23,7 @@ class CtcReader:
     def __init__(self, folder: Path, threads: int) -> None:
         self._spec = ModelSpec.load(folder)
         self._alphabet = Alphabet(self._spec.alphabet)
-        self._network = Network(folder / ONNX_FILE, threads)
-        shape = self._network.output_shape("probabilities")
-        if not shape or shape[-1] != len(self._spec.alphabet) + 1:
-            raise ModelError(f"{folder / ONNX_FILE}: not a reader for the alphabet in {SPEC_FILE}")
+        self._network = Network(folder / ONNX_FILE, threads, {"probabilities": len(self._spec.alphabet) + 1})
 
     def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
         readings = []

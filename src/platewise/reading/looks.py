@@ -21,7 +21,8 @@ from platewise.text.ranking import folded_probability
 
 SURE_AT_FIRST_LOOK, SURE_AT_SECOND_LOOK = 0.97, 0.9
 HOPELESS = 0.03
-LEAST_WIDTH_FOR_A_LOOK, LEAST_WIDTH_FOR_MORE = 24, 40  # pixels
+LIKELY_PLATE_SCORE, PROMISING = 0.66, 0.3
+LEAST_WIDTH_FOR_A_LOOK, LEAST_WIDTH_FOR_MORE = 28, 44  # pixels
 RELIT_SIZE, RELIT_MARGIN = (128, 48), (0.06, 0.12)
 
 View = tuple[Picture, Quad]
@@ -61,17 +62,20 @@ def look_at(reader: Reader, places: Sequence[tuple[Picture, Detection]]) -> list
     """Read all detections together, so that each round of looks is one batch."""
     sights = [Sight(picture, detection, corners_of(detection)) for picture, detection in places]
     legible = [sight for sight in sights if sight.width >= LEAST_WIDTH_FOR_A_LOOK]
-    _look(reader, legible, lambda sight: [(sight.picture, sight.corners)])
-    unsure = [
-        sight for sight in legible if sight.width >= LEAST_WIDTH_FOR_MORE and sight.certainty() < SURE_AT_FIRST_LOOK
-    ]
-    _look(reader, unsure, lambda sight: [(sight.picture, widen(sight.corners, 0.04, -0.06))])
+    _look(reader, legible, _first_view)
+    unsure = list(filter(_deserves_second_look, legible))
+    _look(reader, unsure, _straightened_view)
     _look(reader, [sight for sight in unsure if HOPELESS < sight.certainty() < SURE_AT_SECOND_LOOK], _other_views)
     return sights
 
 
 def corners_of(detection: Detection) -> Quad:
     return box_to_quad(detection.box_xyxy) if detection.corners is None else detection.corners
+
+
+def _deserves_second_look(sight: Sight) -> bool:
+    least = 0 if sight.detection.score >= LIKELY_PLATE_SCORE else PROMISING
+    return sight.width >= LEAST_WIDTH_FOR_MORE and least <= sight.certainty() < SURE_AT_FIRST_LOOK
 
 
 def _look(reader: Reader, sights: Sequence[Sight], views_of: Callable[[Sight], list[View]]) -> None:
@@ -87,6 +91,15 @@ def _look(reader: Reader, sights: Sequence[Sight], views_of: Callable[[Sight], l
 def _is_plausible(corners: Quad) -> bool:
     """On junk the reader's corners can cross or collapse, and nothing can be straightened by those."""
     return bool(np.isfinite(corners).all()) and cv2.isContourConvex(corners) and cv2.contourArea(corners, True) > 4
+
+
+def _first_view(sight: Sight) -> list[View]:
+    is_box = sight.detection.corners is None  # the detector's boxes tend to be a little short and a little tall
+    return [(sight.picture, widen(sight.corners, 0.02, -0.02) if is_box else sight.corners)]
+
+
+def _straightened_view(sight: Sight) -> list[View]:
+    return [(sight.picture, widen(sight.corners, 0.04, -0.06))]
 
 
 def _other_views(sight: Sight) -> list[View]:

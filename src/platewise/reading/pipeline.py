@@ -8,7 +8,7 @@ import numpy as np
 
 from platewise.errors import ImageError, OptionError
 from platewise.imaging.decoding import ImageLike, load_picture
-from platewise.imaging.geometry import Image
+from platewise.imaging.geometry import Image, box_to_quad
 from platewise.imaging.picture import Picture
 from platewise.reading.folders import ModelName
 from platewise.reading.loading import load_model
@@ -112,7 +112,8 @@ class Pipeline:
 
 
 def _whole(crop: Picture) -> Detection:
-    return Detection(np.array([0, 0, *crop.size], np.float32), 1.0)
+    box = np.array([0, 0, *crop.size], np.float32)
+    return Detection(box, 1.0, box_to_quad(box))
 
 
 def _merit(plate: Plate) -> tuple[float, float]:

@@ -8,6 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from platewise.errors import ModelError
+from platewise.reading.folders import SHIPPED, SPEC_FILE
 from platewise.reading.workers import is_worker
 
 Session = onnxruntime.InferenceSession
@@ -18,20 +19,26 @@ onnxruntime.disable_telemetry_events()  # in case the program loaded ONNX Runtim
 class Network:
     """An ONNX file that runs on `threads` threads, but on one where each core has its own worker already."""
 
-    def __init__(self, path: Path, threads: int) -> None:
+    def __init__(self, path: Path, threads: int, last_axes: dict[str, int]) -> None:
+        """`last_axes` names outputs that the file must have, with the size of each one's last axis."""
         self._path, self._threads, self._lock = path, threads, threading.Lock()
-        self._sessions = {threads: open_session(path, threads)}
+        self._sessions: dict[int, Session] = {}
+        if path.is_relative_to(SHIPPED):
+            return  # known to be sound, so it can wait until it is used, if it is
+        found = {output.name: output.shape[-1] for output in self._session().get_outputs()}
+        for name, size in last_axes.items():
+            if found.get(name) != size and not isinstance(found.get(name), str):
+                raise ModelError(f"{path}: does not fit {SPEC_FILE}, which calls for {name} of size {size}")
 
     def run(self, pixels: NDArray[np.uint8]) -> list[NDArray[np.float32]]:
+        return self._session().run(None, {"pixels": pixels})
+
+    def _session(self) -> Session:
         threads = 1 if is_worker() else self._threads
         with self._lock:
             if threads not in self._sessions:
                 self._sessions[threads] = open_session(self._path, threads)
-        return self._sessions[threads].run(None, {"pixels": pixels})
-
-    def output_shape(self, name: str) -> list[int | str] | None:
-        outputs = self._sessions[self._threads].get_outputs()
-        return next((output.shape for output in outputs if output.name == name), None)
+            return self._sessions[threads]
 
 
 def open_session(model: Path | bytes, threads: int) -> Session:

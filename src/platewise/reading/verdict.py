@@ -14,9 +14,9 @@ from platewise.text.alphabet import FOREIGN
 from platewise.text.hypothesis import Hypothesis
 from platewise.text.ranking import Ranking, folded_probability
 
-DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD = 0.4
 # The less a find reads like a registration, the further its score must go from the threshold towards 1.
-BAR_FOR_REGISTRATION, BAR_FOR_DOUBT, BAR_FOR_WORD = 0.0, 0.32, 0.62
+BAR_FOR_REGISTRATION, BAR_FOR_DOUBT, BAR_FOR_WORD = 0.0, 0.43, 0.68
 SURE_REGISTRATION, LEAST_REGISTRATION_LENGTH = 0.8, 5
 LEAST_CONFIDENCE, LEAST_CONFIDENCE_OF_CROP = 0.1, 0.01
 MOST_CANDIDATES, LEAST_CANDIDATE_CONFIDENCE = 4, 0.01
