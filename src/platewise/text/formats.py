@@ -100,14 +100,19 @@ class Formats:
 def choose_regions(codes: Iterable[str]) -> list[Region]:
     """The regions that codes of countries, states and groups name; all of them if there is no code."""
     regions = all_regions().values()
-    typed = [codes] if isinstance(codes, str) else codes
-    wanted = {_ALIASES.get(code, code) for entry in typed for code in entry.lower().replace(",", " ").split()}
+    wanted = set(split_codes(codes))
     if not wanted:
         return list(regions)
     known = {code for region in regions for code in _codes(region)}
     if unknown := wanted - known:
         raise OptionError(_unknown_region(min(unknown), known))
     return [region for region in regions if not wanted.isdisjoint(_codes(region))]
+
+
+def split_codes(typed: Iterable[str]) -> list[str]:
+    """Single codes in our spelling, from entries such as "BR, uk"."""
+    words = (typed if isinstance(typed, str) else " ".join(typed)).lower().replace(",", " ").replace("_", "-").split()
+    return list(dict.fromkeys(_ALIASES.get(word, word) for word in words))
 
 
 def _codes(region: Region) -> tuple[str, ...]:

@@ -8,14 +8,19 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from platewise.errors import OptionError
+from platewise.text.spelling import normalise
+
 PLACE = "#"
 """Stands for one character in a template."""
 ROW_BREAK, EMBLEM, DIVIDER = "/", "*", "|"
 SEPARATORS = " -.·" + ROW_BREAK + EMBLEM + DIVIDER
+SHAPES = ("wide", "mid", "us", "square", "china", "bangla")
 
 _GROWTH = 3  # of a count that varies, each is this much commoner than the one before
 _ITEM = re.compile(r"(\[.*?\]|\(.*?\)|.)(?:\{(\d)(?:,(\d))?\})?")
 _RANGE = re.compile(r"(.)-(.)")
+_MOST_CHARACTERS, _MOST_ROWS, _MOST_CHOICES = 20, 3, 4  # in a user's pattern
 _COMMON_SETS = {"L": "[A-Z]", "D": "[0-9]", "N": "[1-9]"}
 
 
@@ -66,6 +71,36 @@ def variants(pattern: str, sets: dict[str, str]) -> list[tuple[float, tuple[str,
             for part, more, rest in options
         ]
     return found
+
+
+def parse_pattern(typed: str) -> tuple[str, list[tuple[float, tuple[str, ...], str]]]:
+    """The shape and the variants of a user's pattern, which may end in a shape such as " @us"."""
+
+    def refusal(cause: str) -> OptionError:
+        return OptionError(f"the format {typed!r} {cause}")
+
+    pattern, _, shape = (part.strip() for part in typed.partition("@"))
+    if shape and shape not in SHAPES:
+        raise refusal(f"has an unknown shape: use {', '.join(SHAPES)}")
+    items = _ITEM.findall(pattern)
+    if sum(bool(most) or item.startswith("(") for item, _, most in items) > _MOST_CHOICES:
+        raise refusal(f"has more than {_MOST_CHOICES} lists of words and counts that vary")
+    for item, least, most in items:
+        if item in ("[", "(", "[]") or (item.startswith("(") and not all(item[1:-1].split("|"))):
+            raise refusal("has brackets that are empty or not closed")
+        if most and most < least:
+            raise refusal(f"counts down from {least} to {most}")
+    forms = variants(pattern, _COMMON_SETS)
+    for _, slots, template in forms:
+        if not 0 < len(slots) <= _MOST_CHARACTERS or not all(slots):
+            raise refusal(f"must give from 1 to {_MOST_CHARACTERS} characters")
+        if template.count(ROW_BREAK) >= _MOST_ROWS:
+            raise refusal(f"has more than {_MOST_ROWS} rows")
+    for character in sorted({character for _, slots, _ in forms for slot in slots for character in slot}):
+        if normalise(character) != character:
+            raise refusal(f"has {character!r}, which is no capital letter, digit or separator")
+    longest = max(len(slots) for _, slots, _ in forms)
+    return shape or ("square" if ROW_BREAK in pattern else "wide" if longest > 6 else "mid"), forms
 
 
 def _parse(text: str, continent: str) -> Iterator[Region]:

@@ -53,7 +53,11 @@ def render_font(path: Path, tokens: Iterable[str]) -> Font:
     font = {}
     for script, members in scripts.items():
         top, bottom = _body(face, script, members)
-        font |= {token: render_glyph(face, token, top, bottom) for token in members}
+        for token in members:
+            # As on real plates, a letter such as Č shrinks to make room for its accent.
+            is_accented = script == "LATIN" and not token.isascii()
+            own_top = min(top, face.getbbox(token, anchor="ls")[1] * 0.9) if is_accented else top
+            font[token] = render_glyph(face, token, own_top, bottom)
     return font
 
 
