@@ -1,12 +1,11 @@
 """Loading a data set in any of the label formats."""
 
-import posixpath
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from platewise.datasets.crops import settle_crops
 from platewise.datasets.faults import Fault
 from platewise.datasets.formats import (
     aolp,
@@ -25,10 +24,9 @@ from platewise.datasets.formats import (
 )
 from platewise.datasets.formats.files import Files, is_picture
 from platewise.datasets.formats.official import with_official_splits
-from platewise.datasets.sample import PlateLabel, Sample
+from platewise.datasets.sample import Sample
 from platewise.datasets.stores import Store
 from platewise.errors import DataError, OptionError
-from platewise.imaging.geometry import Size
 
 
 class Format(Protocol):
@@ -56,10 +54,6 @@ FORMATS: dict[str, Format] = {
 }
 """The first that recognises the files reads them, so the least mistakable come first."""
 
-# Without a box, a picture is taken for a whole photo if it is at least this large, and no longer than a 16:9 frame.
-_SMALLEST_PHOTO = (400, 300)
-_LONGEST_PHOTO = 1.8
-
 
 @dataclass(frozen=True)
 class Dataset:
@@ -81,10 +75,10 @@ class Dataset:
 def load_dataset(
     path: str | Path, format: str | None = None, *, classes: Sequence[str] = (), crops: bool | None = None
 ) -> Dataset:
-    """`scan_dataset`, but raising DataError if there is no sample."""
+    """`scan_dataset`, but raising DataError if every label is faulty."""
     dataset = scan_dataset(path, format, classes=classes, crops=crops)
     if not dataset.samples:
-        raise DataError(str(dataset.faults[0]) if dataset.faults else f"{path}: found no {_wanted(dataset.format)}")
+        raise DataError(str(dataset.faults[0]))
     return dataset
 
 
@@ -99,18 +93,18 @@ def scan_dataset(
     if format is not None and format not in FORMATS:
         raise OptionError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
     files = _open(Path(path), classes)
-    format = format or next(name for name, reader in FORMATS.items() if reader.recognises(files))
+    format = format or next((name for name, reader in FORMATS.items() if reader.recognises(files)), "unlabelled")
     samples: Iterable[Sample] = FORMATS[format].read(files)
     if format != "jsonl":  # ours states its splits
         samples = with_official_splits(files, samples)
     source = files.store.path.name.removesuffix(".zip")
     samples = [sample if sample.source else replace(sample, source=source) for sample in samples]
-    samples = _settle_crops(files, _without_repeats(files, samples), crops)
+    samples = settle_crops(files, _without_repeats(files, samples), crops)
+    if not samples and not files.faults:
+        raise DataError(
+            f"{path}: found no {'pictures' if format == 'unlabelled' else f'labels in the format {format}'}"
+        )
     return Dataset(str(path), format, samples, sorted(files.faults, key=lambda fault: fault[:2]), files)
-
-
-def _wanted(format: str) -> str:
-    return "pictures" if format == "unlabelled" else f"labels in the format {format}"
 
 
 def _open(path: Path, classes: Sequence[str]) -> Files:
@@ -143,35 +137,3 @@ def _without_repeats(files: Files, samples: Iterable[Sample]) -> list[Sample]:
         elif sample.split and not first.split:
             firsts[sample.image] = sample
     return [sample for image, sample in firsts.items() if image not in disputed]
-
-
-def _settle_crops(files: Files, samples: list[Sample], crops: bool | None) -> list[Sample]:
-    """Make a text without a box into a plate that fills the picture, unless its folder holds whole photos."""
-    sizes: dict[str, Size] = {}
-    photo_votes: dict[str, int] = defaultdict(int)
-    for sample in samples:
-        if sample.unplaced_texts:
-            with files.attempt(sample.label_file or sample.image, sample.label_line):
-                sizes[sample.image] = sample.size()
-                photo_votes[posixpath.dirname(sample.image)] += 1 if _photo_sized(sizes[sample.image]) else -1
-
-    settled = []
-    for sample in samples:
-        crop = sample.crop if crops is None else crops
-        if not sample.unplaced_texts:
-            settled.append(sample if crop == sample.crop else replace(sample, crop=crop))
-        elif sample.image not in sizes:
-            continue
-        elif crop is False or (crop is None and photo_votes[posixpath.dirname(sample.image)] > 0):
-            settled.append(replace(sample, crop=False))
-        elif len(sample.unplaced_texts) > 1:
-            problem = f"the crop {sample.image} has the texts {' and '.join(sample.unplaced_texts)}"
-            files.report(sample.label_file, sample.label_line, problem)
-        else:
-            plate = PlateLabel((0, 0, *sizes[sample.image]), text=sample.unplaced_texts[0])
-            settled.append(replace(sample, plates=(plate,), labelled=True, crop=True, unplaced_texts=()))
-    return settled
-
-
-def _photo_sized(size: Size) -> bool:
-    return max(size) >= _SMALLEST_PHOTO[0] and min(size) >= _SMALLEST_PHOTO[1] and size[0] <= _LONGEST_PHOTO * size[1]

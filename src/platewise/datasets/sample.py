@@ -8,8 +8,9 @@ from PIL.ExifTags import Base as ExifTag
 
 from platewise.datasets.stores import Store
 from platewise.errors import DataError, ImageError
-from platewise.imaging.decoding import load_rgb
+from platewise.imaging.decoding import load_picture
 from platewise.imaging.geometry import Image, Size
+from platewise.imaging.picture import Picture
 from platewise.results.plate import Point
 
 Split = Literal["train", "val", "test"]
@@ -78,13 +79,13 @@ class Sample:
         except DataError as error:
             raise ImageError(str(error)) from None
 
+    def load_picture(self) -> Picture:
+        """Raises ImageError."""
+        return load_picture(self.read_bytes(), name=self.location)
+
     def load_rgb(self) -> Image:
         """The upright picture. Raises ImageError."""
-        data = self.read_bytes()
-        try:
-            return load_rgb(data)
-        except ImageError as error:
-            raise ImageError(f"{self.location}: {error}") from None
+        return self.load_picture().rgb
 
     def size(self) -> Size:
         return picture_size(self.store, self.image)
@@ -99,12 +100,11 @@ class Sample:
 
 
 def picture_size(store: Store, name: str) -> Size:
-    """The upright size, from the file's header alone. Raises ImageError."""
+    """The upright size; for the common kinds of picture, from the header alone. Raises ImageError."""
     try:
-        with store.open(name) as file, Pillow.open(file) as picture:
-            width, height = picture.size
+        with store.open(name) as file, Pillow.open(file, formats=("JPEG", "PNG", "WEBP")) as header:
             # Asking a PNG for EXIF that it does not announce would decode it whole.
-            turned = "exif" in picture.info and picture.getexif().get(ExifTag.Orientation) in _QUARTER_TURNS
-    except (DataError, ValueError, SyntaxError, Pillow.DecompressionBombError):
-        raise ImageError(f"{store.describe(name)}: not a picture that can be read") from None
-    return (height, width) if turned else (width, height)
+            turned = "exif" in header.info and header.getexif().get(ExifTag.Orientation) in _QUARTER_TURNS
+            return header.size[::-1] if turned else header.size
+    except Exception:  # another kind, or damaged: decoding it either works or says why not
+        return Sample(store, name).load_picture().size

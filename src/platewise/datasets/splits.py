@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from platewise.datasets.sample import SPLITS, Sample, Split
@@ -45,6 +45,46 @@ def assign_splits(samples: Sequence[Sample], *, val: float = 0.1, test: float = 
                 for index in cluster:
                     splits[index] = split
     return [s if s.split == split else replace(s, split=split) for s, split in zip(samples, splits, strict=True)]
+
+
+def hold_out(samples: Sequence[Sample], subset: str) -> list[Sample]:
+    """Test on one subset and train on the others, which is AOLP's protocol."""
+    select(samples, subsets=[subset])  # refuses a name that is not there
+    return [replace(s, split="test" if s.subset.casefold() == subset.casefold() else "train") for s in samples]
+
+
+def for_testing(samples: Sequence[Sample], subsets: Collection[str] = ()) -> list[Sample]:
+    """The test split; or all samples, if there is no such split (in the subsets that are named)."""
+    names = {name.casefold() for name in subsets}
+    tests = [sample for sample in samples if sample.split == "test"]
+    return tests if any(not names or sample.subset.casefold() in names for sample in tests) else list(samples)
+
+
+def select(
+    samples: Sequence[Sample],
+    *,
+    splits: Collection[str] = (),
+    subsets: Collection[str] = (),
+    sources: Collection[str] = (),
+    limit: int | None = None,
+    seed: int = 0,
+) -> list[Sample]:
+    """The samples in these splits, subsets and sources, or at most `limit` of them, picked at random."""
+    chosen = list(samples)
+    for field, wanted in (("source", sources), ("subset", subsets), ("split", splits)):
+        present = {getattr(sample, field) for sample in chosen} - {"", None}
+        caseless = {name.casefold() for name in wanted}
+        if missing := caseless - {name.casefold() for name in present}:
+            others = f"there are {', '.join(sorted(present))}" if present else f"these labels name no {field}s"
+            raise OptionError(f"no picture is in the {field} {min(missing)}; {others}")
+        if wanted:
+            chosen = [sample for sample in chosen if (getattr(sample, field) or "").casefold() in caseless]
+    if limit is None:
+        return chosen
+    if limit < 1:
+        raise OptionError(f"the limit must be 1 or more, not {limit}")
+    picked = sorted(range(len(chosen)), key=lambda index: _draw(seed, chosen[index].image))[:limit]
+    return [chosen[index] for index in sorted(picked)]
 
 
 def related(samples: Sequence[Sample]) -> list[list[int]]:

@@ -15,8 +15,9 @@ from platewise.imaging.files import IMAGE_SUFFIXES
 from platewise.text.tables import decode_text
 
 _LABEL_FOLDERS = {"annotation", "annotations", "annots", "label", "labels", "txt", "xml", "xmls"}
-_PICTURE_FOLDERS = {"image", "images", "img", "imgs", "jpegimages", "photos"}
+PICTURE_FOLDERS = {"image", "images", "img", "imgs", "jpegimages", "photos"}
 _FILES_TO_SNIFF = 40
+_MAX_NAMESAKES = 100
 
 
 class Files:
@@ -81,17 +82,29 @@ class Files:
         return self._pictures_by_twin_key.get(_twin_key(label_file))
 
     def find_picture(self, written: str, label_file: str) -> str:
-        """The picture that a label file means, though it may have been moved with its folder since."""
+        """The picture that a label file means, though the data set may have moved or changed its letter case."""
         path = written.strip().replace("\\", "/")
-        for name in (posixpath.join(posixpath.dirname(label_file), path), path):
-            if self.store.has(name := posixpath.normpath(name)):
+        beside = posixpath.dirname(label_file)
+        # annotations/instances_val2017.json describes val2017/.
+        for folder in (beside, stem(label_file).rpartition("_")[2], ""):
+            if self.store.has(name := posixpath.normpath(posixpath.join(folder, path))):
                 return name
-        candidates = self._pictures_by_stem.get(stem(path)) or self._pictures_by_stem.get(_caseless(base_name(path)))
+        candidates = self._pictures_by_stem.get(stem(path) if is_picture(path) else _caseless(base_name(path)), [])
+        if len(candidates) > _MAX_NAMESAKES:
+            raise LabelError(f"no such picture: {quoted(written)}; give its path from the label file's folder")
+        # A picture that is missing from its own folder must not be taken for a namesake in another.
+        if (folder := _folder_name(path)) and folder in self._picture_folder_names:
+            candidates = [name for name in candidates if _folder_name(name) == folder]
+        if beside in self._picture_folders and beside:
+            candidates = [name for name in candidates if name.startswith(f"{beside}/")]
         if not candidates:
             raise LabelError(f"no such picture: {quoted(written)}")
-        folders = set(re.split(r"[/_.-]", f"{posixpath.dirname(path)}/{label_file}".casefold()))
+        hints = _words(f"{posixpath.dirname(path)}/{label_file}")
         nearness = {
-            name: (_caseless(base_name(name)) == _caseless(base_name(path)), len(folders & _folders(name)))
+            name: (
+                _caseless(base_name(name)) == _caseless(base_name(path)),
+                len(hints & _words(posixpath.dirname(name))),
+            )
             for name in candidates
         }
         best = max(nearness.values())
@@ -118,6 +131,14 @@ class Files:
     @cached_property
     def _sniffed_sidecars(self) -> list[str]:
         return self.sniff(list(self.sidecars.values()))
+
+    @cached_property
+    def _picture_folders(self) -> set[str]:
+        return {posixpath.dirname(name) for name in self.pictures}
+
+    @cached_property
+    def _picture_folder_names(self) -> set[str]:
+        return {_caseless(base_name(folder)) for folder in self._picture_folders}
 
     @cached_property
     def _pictures_by_twin_key(self) -> dict[str, str]:
@@ -148,12 +169,16 @@ def _caseless(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()  # macOS spells accents apart in file names
 
 
-def _folders(name: str) -> set[str]:
-    return set(re.split(r"[/_.-]", posixpath.dirname(name).casefold()))
+def _folder_name(name: str) -> str:
+    return _caseless(base_name(posixpath.dirname(name)))
+
+
+def _words(path: str) -> set[str]:
+    return set(re.split(r"[/_.-]", path.casefold()))
 
 
 def _twin_key(name: str) -> str:
     *folders, _ = name.casefold().split("/")
-    kept = [folder for folder in folders if folder not in _LABEL_FOLDERS and folder not in _PICTURE_FOLDERS]
+    kept = [folder for folder in folders if folder not in _LABEL_FOLDERS and folder not in PICTURE_FOLDERS]
     own = stem(name)
     return "/".join([*kept, stem(own) if is_picture(own) else own])  # car.jpg.txt belongs to car.jpg too

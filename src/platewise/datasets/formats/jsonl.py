@@ -40,6 +40,14 @@ def write_labels(path: str | Path, samples: Iterable[Sample], *, append: bool = 
             file.write(json.dumps(_record(sample), ensure_ascii=False) + "\n")
 
 
+def picture_folder(sample: Sample) -> str:
+    return ""
+
+
+def write(folder: Path, samples: Iterable[Sample]) -> None:
+    write_labels(folder / FILE_NAME, samples)
+
+
 def _label_files(files: Files) -> list[str]:
     return [name for name in files.label_files(".jsonl") if files.chosen or base_name(name).lower() == FILE_NAME]
 

@@ -1,0 +1,1 @@
+"""Measuring a pipeline against labels: running it, matching, metrics and reports."""
