@@ -11,10 +11,6 @@ from platewise.errors import DataError
 from platewise.text.alphabet import BANGLA_DIGITS, BANGLA_LETTERS, BANGLA_WORDS, HANZI, LATIN
 from platewise.text.glyphs import GLYPH_HEIGHT, Font, Ink, cut_strip
 
-# A font's number of glyphs tells its script.
-_TOKENS = {
-    len(tokens): tokens for tokens in (list(LATIN), list(HANZI), [*BANGLA_DIGITS, *BANGLA_LETTERS, *BANGLA_WORDS])
-}
 # Fonts that real plates use, or close kin of them, by the start of their names.
 _WEIGHTS = {"GL-": 40, "RG": 8, "OSP": 8, "osi": 8, "LiberationSans": 8, "barlow": 8}
 _PICTURES = {
@@ -53,5 +49,11 @@ def _fonts(arrays: np.lib.npyio.NpzFile) -> Iterator[Font]:
         strip, widths = arrays[f"{name}.ink"], arrays[f"{name}.widths"].tolist()
         if strip.shape != (GLYPH_HEIGHT, sum(widths)) or strip.dtype != np.uint8:
             raise ValueError(name)
-        font = dict(zip(_TOKENS[len(widths)], cut_strip(strip, widths), strict=True))
+        font = dict(zip(_tokens(name), cut_strip(strip, widths), strict=True))
         yield from [font] * next((weight for start, weight in _WEIGHTS.items() if name.startswith(start)), 1)
+
+
+def _tokens(font_name: str) -> list[str]:
+    if "bengali" in font_name.lower():
+        return [*BANGLA_DIGITS, *BANGLA_LETTERS, *BANGLA_WORDS]
+    return list(HANZI if "chinese" in font_name or font_name.startswith("wqy") else LATIN)
