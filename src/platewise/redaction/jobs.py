@@ -11,7 +11,21 @@ from platewise.imaging.files import IMAGE_SUFFIXES, find_images
 from platewise.redaction import photos
 from platewise.video import writing
 
-VIDEO_SUFFIXES = {*writing.FORMATS, ".3gp", ".asf", ".avi", ".dav", ".flv", ".m2ts", ".mpeg", ".mpg", ".mts", ".wmv"}
+VIDEO_SUFFIXES = {
+    *writing.FORMATS,
+    ".3gp",
+    ".asf",
+    ".avi",
+    ".dav",
+    ".flv",
+    ".gif",
+    ".h264",
+    ".m2ts",
+    ".mpeg",
+    ".mpg",
+    ".mts",
+    ".wmv",
+}
 _MARK = "-redacted"
 
 

@@ -31,7 +31,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "PNG": {"compress_level": 3},
     "TIFF": {"compression": "tiff_lzw"},
 }
-_FORMATS_WITH_PAGES = ("GIF", "PNG", "TIFF", "WEBP", "AVIF")  # in others, further pictures are previews or depth maps
+_FORMATS_WITH_PAGES = ("PNG", "TIFF", "WEBP", "AVIF")  # in others, further pictures are previews or depth maps
 
 
 def redact_photo(source: Path, target: Path, pipeline: Pipeline) -> int:

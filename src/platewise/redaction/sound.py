@@ -1,7 +1,7 @@
 """Carrying a video's sound over to its redacted copy."""
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 import av
 from av.container import OutputContainer
@@ -27,7 +27,7 @@ class Soundtrack:
             if stream.codec_context.codec.canonical_name in _copyable(output):
                 self._copies[stream.index] = output.add_stream_from_template(stream)
             else:
-                codec = "libopus" if output.format.name == "webm" else "aac"
+                codec: Literal["libopus", "aac"] = "libopus" if output.format.name == "webm" else "aac"
                 layout = "mono" if stream.channels == 1 else "stereo"
                 self._encoders[stream.index] = output.add_stream(codec, _ENCODED_RATE, layout=layout)
 

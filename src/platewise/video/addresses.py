@@ -9,10 +9,10 @@ from platewise.errors import OptionError
 
 _STREAM_SCHEMES = ("http", "https", "rtmp", "rtmps", "rtsp", "rtsps", "srt", "udp")
 _SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
-_HOST_AND_PORT = re.compile(r"(\[[0-9a-f:.]+\]|[^:@/?#]+)(:\d+)?([/?#]|$)", re.IGNORECASE)
-# Also where the URL is mistyped, and so taken for a file's name.
-_LOGIN = re.compile(r"^(\s*[a-z]+:?/+)?[^/:@]*:(?![\\/]).*@", re.IGNORECASE | re.DOTALL)
-_USER_ALONE = re.compile(r"(?<=://)[^/?#]*@")
+_AUTHORITY = re.compile(r"(?:(?P<login>[^/?#]*)@)?(?P<host>\[[\w:.%]+\]|[\w.-]+)(?::\d+)?(?=[/?]|$)")
+_LATER_HOST = re.compile(r"@(\[|[\w-]+[.:/])")
+# A URL that is mistyped is taken for a file's name, and shown in the error.
+_MISTYPED_LOGIN = re.compile(r"^([a-z]{2,}:?/+)?[a-z][^\s/\\:]+:\S*@", re.IGNORECASE)
 _SECRET_PARAMETER = re.compile(r"((?:pass|pwd|pas\b|psw|token|key|secret|auth|sig)[a-z]*=)[^&]*", re.IGNORECASE)
 
 
@@ -40,21 +40,25 @@ def parse_address(source: str) -> Address:
         raise OptionError(f"{shown}: a camera's URL starts with one of {', '.join(_STREAM_SCHEMES)}")
     # The default five seconds of probing would be five seconds of delay. Over UDP, lost packets smear plates.
     options = {"analyzeduration": "500000", "fpsprobesize": "0", "rtsp_flags": "prefer_tcp"}
-    return Address(shown, f"{protocol}://{_escape_login(source.strip()[scheme.end() :])}", True, None, options)
+    login, place = _split_login(source.strip()[scheme.end() :])
+    escaped = f"{quote(login, safe=':%')}@" if login else ""
+    return Address(shown, f"{protocol}://{escaped}{place}", True, None, options)
 
 
 def without_secrets(source: str) -> str:
     """Drop the login before the host, and mask the parameters that some cameras take instead."""
-    bare = _USER_ALONE.sub("", _LOGIN.sub(lambda login: login[1] or "", source))
-    return _SECRET_PARAMETER.sub(r"\1***", bare)
+    head, separator, rest = source.partition("://")
+    bare = head + separator + _split_login(rest)[1] if separator else _MISTYPED_LOGIN.sub(r"\1", source)
+    return _SECRET_PARAMETER.sub(r"\1***", bare) if ":" in source or "?" in source else bare
 
 
-def _escape_login(rest: str) -> str:
-    """People paste passwords as they are, and a / ? or # in one would make the user's name the host."""
-    login, at, place = rest.rpartition("@")
-    if not at or _HOST_AND_PORT.match(rest):
-        return rest
-    return f"{quote(login, safe=':%')}@{place}"
+def _split_login(rest: str) -> tuple[str, str]:
+    """Part what follows a URL's scheme. People paste passwords as they are, with any of / ? # and @ in them."""
+    authority = _AUTHORITY.match(rest)
+    if authority and ("." in authority["host"] or not _LATER_HOST.search(rest, authority.end())):
+        return authority["login"] or "", rest[authority.start("host") :]
+    login, _, place = rest.rpartition("@")
+    return login, place
 
 
 def _webcam(source: str) -> Address:

@@ -29,7 +29,7 @@ class Feed:
         """Decoded so far."""
         self.is_up = False
         self._address, self._stop, self._cores = parse_address(camera.address), stop, cores
-        self._late = 0
+        self._late, self._has_been_down = 0, False
         self._scout, self._follower = Scout(camera, pipeline), Follower(camera, pipeline)
         self._stream = Stream(self._address, camera.name, stop) if self._address.is_live else None
 
@@ -91,7 +91,9 @@ class Feed:
     def _on_status(self, status: SourceStatus) -> Iterator[Message]:
         if status.type == "source_down":
             log.warning("%s: down (%s); trying again", self.name, status.reason)
-            self.is_up = False
+            self.is_up, self._has_been_down = False, True
             self._scout.reset()
             yield from self._follower.flush()
+        elif self._has_been_down:
+            log.warning("%s: up", self.name)
         yield status

@@ -76,8 +76,12 @@ class Follower:
         rgb, detections = view.search()
         sightings = [_unread(detection, view.frame) for detection in detections]
         for index, is_wanted in enumerate(self.tracker.needs_reading(sightings)):
-            if is_wanted and (plate := self._plate(rgb, detections[index])):
+            if not is_wanted:
+                continue
+            if plate := self._plate(rgb, detections[index]):
                 sightings[index] = _read(sightings[index], plate, rgb)
+            else:  # the reader takes it for no plate: it may bridge a track, but vouches for nothing
+                sightings[index] = replace(sightings[index], score=0.0)
         self.tracker.update(sightings)
 
     def _plate(self, rgb: Image, detection: Detection) -> Plate | None:

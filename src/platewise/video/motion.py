@@ -16,7 +16,8 @@ _LONGEST_THUMBNAIL_SIDE = 400
 _LEAST_CHANGE, _SURE_CHANGE = 14, 42  # grey levels
 _NOISE_FACTOR = 6  # times the median difference, which is about four standard deviations of noise
 _NOISE_SAMPLE_STEP = 5
-_FEWEST_CHANGED = 12  # thumbnail pixels: about the smallest plate that can be read
+_SPECK = np.ones((2, 2), np.uint8)  # changes that are thinner than this are noise or a trembling edge
+_FEWEST_CHANGED = 6  # thumbnail pixels: less than the smallest plate that can be read
 _CAPTION_WEIGHT = 0.02  # a ticking clock is no motion, but a vehicle at the edge is
 
 
@@ -59,7 +60,7 @@ class MotionGate:
         noise = int(np.partition(sample, len(sample) // 2)[len(sample) // 2])
         # Capped, because when most of the picture changes, the median is motion too.
         least = min(max(_LEAST_CHANGE, _NOISE_FACTOR * noise), _SURE_CHANGE)
-        changed = (difference > least).view(np.uint8)
+        changed = np.asarray(cv2.erode((difference > least).view(np.uint8), _SPECK), np.uint8)
         if not force and cv2.sumElems(changed * self._weights)[0] < 255 * _FEWEST_CHANGED:
             return None
         self._reference = thumbnail

@@ -113,11 +113,13 @@ class Recording:
                     if on_other_packet and packet.size:
                         on_other_packet(packet)
                     continue
+                # In a transport stream, the flag also marks each place where two recordings were joined.
+                is_damaged = packet.is_corrupt and self.container.format.name != "mpegts"
                 try:
                     frames = self.stream.decode(packet)
                 except av.FFmpegError:
-                    frames, packet.is_corrupt = [], True
-                if has_begun and packet.is_corrupt and self._damage is None:
+                    frames, is_damaged = [], True
+                if has_begun and is_damaged and self._damage is None:
                     self._damage = self._seconds
                 has_begun = has_begun or bool(frames)
                 yield from frames

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -80,7 +80,7 @@ class Scout:
         self._due_at = self._searched_at = -math.inf
 
 
-def searching_ahead(views: Iterable[View], helpers: int) -> Iterator[View]:
+def searching_ahead(views: Iterable[View], helpers: int) -> Generator[View, None, None]:
     """The same views, while `helpers` threads search those to come. The results do not depend on their number."""
     waiting: deque[View] = deque()
     pool = ThreadPoolExecutor(helpers, "platewise-scout")

@@ -12,6 +12,7 @@ from platewise.video.addresses import parse_address
 from platewise.video.camera import Camera
 from platewise.video.drawing import outline_zones
 from platewise.video.recordings import Recording
+from platewise.video.writing import is_same_file
 from platewise.video.zones import Area, parse_zones
 
 _GRID_STEPS = (20, 50, 100, 200, 500, 1000)
@@ -23,7 +24,7 @@ def save_snapshot(camera: Camera, path: Path) -> None:
     """The first frame. What lies outside the zones is dimmed."""
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise OptionError(f"{path}: a snapshot's name must end in .jpg or .png")
-    if path.resolve() == Path(camera.address).resolve():
+    if is_same_file(path, Path(camera.address)):
         raise OptionError(f"{path}: the snapshot would overwrite its source")
     zones = parse_zones(camera.zone)
     with Recording(parse_address(camera.address)) as recording:

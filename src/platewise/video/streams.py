@@ -23,6 +23,7 @@ _STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
 _LATE_SECONDS = 0.3
 _SKIP_SECONDS = 1.0  # a backlog this old is dropped when a key frame comes
 _MOST_DELAY_SECONDS = 3.0  # and one this old at once, although nothing can be decoded until a key frame
+_LONGEST_KEY_FRAME_WAIT_SECONDS = 10.0  # some encoders refresh the picture bit by bit, and never send one
 _MOST_WAITING = 2000  # packets, for a source that sends faster than it plays
 _POLL_SECONDS = 0.1
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes up 25 frames a second for these
@@ -50,7 +51,7 @@ class Stream:
         self._address, self._name, self._stop = address, name, stop
         self._waiting: deque[_Arrival | SourceStatus | Recording | Exception] = deque()
         self._changed = threading.Condition()
-        self._awaits_key_frame = False
+        self._blind_until = 0.0
         self._seconds = 0.0
         self._previous: tuple[_Arrival, float | None] | None = None
 
@@ -130,8 +131,14 @@ class Stream:
 
     def _is_recording(self, container: InputContainer) -> bool:
         """A file on a web server has an end, and must not be played over and over."""
-        is_snapshot = container.format.name.endswith(("image2", "_pipe"))
-        return self._address.target.startswith("http") and bool(container.duration) and not is_snapshot
+        if not self._address.target.startswith("http"):
+            return False
+        if container.format.name.endswith(("image2", "_pipe")) and container.size:
+            container.close()
+            raise VideoError(
+                f"{self._address.shown}: it gives a single picture; name the camera's MJPEG or RTSP stream"
+            )
+        return bool(container.duration)
 
     def _relay(self, container: InputContainer) -> str:
         """Pass on packets until the connection ends, and say why it did."""
@@ -159,12 +166,12 @@ class Stream:
             if is_too_old or len(self._waiting) > _MOST_WAITING:
                 news = [item for item in self._waiting if not isinstance(item, _Arrival)]
                 self.dropped += len(self._waiting) - len(news)
-                self._waiting, self._awaits_key_frame = deque(news), True
-            self._awaits_key_frame = self._awaits_key_frame and not is_key
-            if self._awaits_key_frame:
-                self.dropped += 1
-            else:
+                self._waiting, self._blind_until = deque(news), arrival.clock + _LONGEST_KEY_FRAME_WAIT_SECONDS
+            if is_key or arrival.clock > self._blind_until:
+                self._blind_until = 0.0
                 self._put(arrival)
+            else:
+                self.dropped += 1
 
     def _put(self, item: _Arrival | SourceStatus | Recording | Exception) -> None:
         with self._changed:

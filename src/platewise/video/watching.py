@@ -15,10 +15,10 @@ from platewise.reading.workers import cores
 from platewise.results import Event, Message, SourceStatus
 from platewise.video.camera import LONGEST_NAME, Camera, Source
 from platewise.video.feeds import Feed
+from platewise.video.writing import check_suffix, is_same_file
 
 log = logging.getLogger(__name__)
 
-_THRESHOLD = 0.5  # higher than for a photo, because a plate in a video has many chances
 _MOST_UNCLAIMED = 1000  # messages; beyond that, files wait and live sources drop frames
 _POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait
 _DONE = object()
@@ -43,7 +43,7 @@ class Watcher:
             key = repr(sorted(camera.reading.items()))
             if key not in pipelines:
                 # The networks are so small that a thread for each frame gains more than two threads on one.
-                pipelines[key] = Pipeline(**{"threshold": _THRESHOLD, **camera.reading, "threads": 1})
+                pipelines[key] = Pipeline(**{**camera.reading, "threads": 1})
             self.feeds.append(Feed(camera, pipelines[key], max(1, self._cores // len(cameras)), self._stop))
 
     def stop(self) -> None:
@@ -147,8 +147,9 @@ def _named_apart(cameras: Sequence[Camera]) -> list[Camera]:
 
 
 def _check_drawings(cameras: Sequence[Camera]) -> None:
-    taken = {Path(camera.address).resolve() for camera in cameras}
+    taken = [Path(camera.address) for camera in cameras]
     for drawing in (Path(camera.draw) for camera in cameras if camera.draw):
-        if drawing.resolve() in taken:
+        check_suffix(drawing)
+        if any(is_same_file(drawing, other) for other in taken):
             raise OptionError(f"{drawing}: each source needs an annotated video of its own, which is no source itself")
-        taken.add(drawing.resolve())
+        taken.append(drawing)

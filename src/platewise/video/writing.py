@@ -22,13 +22,23 @@ def check_suffix(path: Path) -> None:
         raise OptionError(f"{path}: a video's name must end in one of {', '.join(FORMATS)}")
 
 
+def is_same_file(a: Path, b: Path) -> bool:
+    try:
+        return a.samefile(b)
+    except OSError:  # one of them is not there yet
+        return a.resolve() == b.resolve()
+
+
 class VideoWriter:
     """H.264, or VP9 in WebM. `quality` is the encoder's constant rate factor: lower is better and larger."""
 
     def __init__(self, path: Path, rate: float, quality: int = 23, pixel_aspect: Fraction | None = None) -> None:
         check_suffix(path)
         self._path, self._pixel_aspect = path, pixel_aspect
-        path.write_bytes(b"")  # FFmpeg would find out only at the first frame that it cannot write there
+        try:
+            path.write_bytes(b"")  # FFmpeg would find out only at the first frame that it cannot write there
+        except OSError as error:
+            raise VideoError(f"{path}: cannot be written ({error.strerror})") from None
         self.container = av.open(f"file:{path}", "w", FORMATS[path.suffix.lower()])
         is_webm = path.suffix.lower() == ".webm"
         speed = {"deadline": "realtime", "cpu-used": "8", "b": "0"} if is_webm else {"preset": "superfast"}

@@ -15,7 +15,7 @@ from platewise.errors import OptionError
 from platewise.imaging.geometry import Size, box_to_quad
 from platewise.video.sightings import Bounds, centre
 
-ZoneLike = str | Sequence[Any]
+ZoneLike = str | Sequence[Any] | NDArray[Any]
 """One zone, as text, numbers or points; or a list of zones."""
 
 _MARGIN = 0.06  # of the picture's longer side, so that a plate on the zone's border is seen whole
@@ -33,6 +33,8 @@ class Zone:
 
 
 def parse_zones(zones: ZoneLike) -> tuple[Zone, ...]:
+    if isinstance(zones, np.ndarray):
+        return parse_zones(zones.tolist())
     if not isinstance(zones, str | list | tuple):
         raise OptionError(f"{zones!r}: {_USAGE}")
     if isinstance(zones, str) or (zones and all(map(_is_number_or_point, zones))):
