@@ -116,7 +116,7 @@ def test_keep_days_prunes_events_and_crops(log):
     write_log(log, [*old, parked, event("NEW1", at=now - timedelta(days=6))])
     write_log(log, [], keep_days=7)
     assert texts(log) == ["NEW1", "PARKED"]
-    assert JPEG not in log.read_bytes()
+    assert JPEG not in log.read_bytes() and b"OLD1" not in log.read_bytes()
 
 
 def test_a_long_run_keeps_pruning(log, monkeypatch):

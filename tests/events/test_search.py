@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from platewise.errors import OptionError
+from platewise.events import search
 from platewise.events.database import Database
 from platewise.events.search import Query, changes, current_revision, source_names
 from platewise.results import WatchMatch
@@ -68,10 +69,21 @@ def test_pages_neither_repeat_nor_skip(crowded):
     assert texts(log) == plates
 
 
-@given(st.text(SIGNS + "*?", min_size=1, max_size=6))
+@given(st.text(SIGNS + "*?", min_size=1, max_size=6) | st.text("A*?", min_size=1, max_size=6))
 def test_wildcards_agree_with_fnmatch(crowded, pattern):
     log, plates = crowded
     assert texts(log, plate=pattern) == [plate for plate in plates if fnmatchcase(plate, pattern)]
+
+
+def test_a_pattern_that_most_events_match(crowded, monkeypatch):
+    log, plates = crowded
+    monkeypatch.setattr(search, "_MANY_EVENTS", 10)
+    assert texts(log, plate="*A*") == [plate for plate in plates if "A" in plate]
+
+
+def test_wildcards_follow_a_change_of_text_and_survive_many_stars(log):
+    write_log(log, [event("AB1", id="a"), event("A" * 60), event("XY2", id="a", type="ended")])
+    assert [texts(log, plate=pattern) for pattern in ("*B*", "*Y*", "*A" * 30 + "*Z")] == [[], ["XY2"], []]
 
 
 @given(st.text(SIGNS + "X", min_size=1, max_size=7))

@@ -25,18 +25,18 @@ CREATE TABLE events (
     source    TEXT NOT NULL,
     text      TEXT NOT NULL,
     key       TEXT NOT NULL,     -- the text with O as 0 and I as 1
-    signs     INTEGER NOT NULL,  -- a bit for each character of the key
     direction TEXT,
     listed    TEXT,              -- the key of the watch list entry that matched
     corrected_from TEXT,
     json      TEXT NOT NULL
 );
-CREATE INDEX events_by_time ON events (first_ms, number, signs, key, source);
+CREATE INDEX events_by_time ON events (first_ms, number, key, source);
 CREATE INDEX events_by_key ON events (key, first_ms);
 CREATE INDEX events_by_source ON events (source, first_ms);
 CREATE INDEX events_by_revision ON events (revision);
 CREATE INDEX events_listed ON events (first_ms) WHERE listed IS NOT NULL;
 CREATE TABLE crops (number INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, jpeg BLOB NOT NULL);
+CREATE TABLE key_blocks (block INTEGER PRIMARY KEY, keys TEXT NOT NULL);
 CREATE TABLE spent_ids (id TEXT PRIMARY KEY, time_ms INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE clock (revision INTEGER NOT NULL);
 INSERT INTO clock VALUES (0);

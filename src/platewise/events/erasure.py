@@ -6,7 +6,7 @@ from typing import NamedTuple
 from platewise.errors import OptionError
 from platewise.events.database import Database, milliseconds
 from platewise.events.keys import plate_key
-from platewise.events.log import spend_id
+from platewise.events.log import remove, spend_id
 
 _DAY_MS = 24 * 3600 * 1000
 _PRUNE_BATCH = 500  # small enough that cameras never wait long for their turn to write
@@ -31,25 +31,24 @@ def erase_plate(database: Database, plate: str) -> Erased:
                UNION SELECT id FROM outbox WHERE key = :key OR listed = :key""",
             {"key": key},
         ).fetchall()
-        events = sql.executemany("DELETE FROM events WHERE id = ?", rows).rowcount
         event_ids = {event_id for (event_id,) in rows}
+        events = remove(sql, event_ids)
         waiting = [[number] for number, id_ in sql.execute("SELECT number, id FROM outbox") if id_ in event_ids]
         sql.executemany("DELETE FROM outbox WHERE number = ?", waiting)
         for event_id in event_ids:
             spend_id(sql, event_id)  # or a repeated delivery, or the end of its track, would bring it back
     database.scrub()
-    return Erased(event_ids, max(events, 0), len(waiting))
+    return Erased(event_ids, events, len(waiting))
 
 
 def prune_log(database: Database, keep_days: float) -> None:
     """Remove the events that ended more than `keep_days` ago, with their crops."""
     cutoff = _cutoff(keep_days)
-    old = "SELECT number FROM events WHERE first_ms < :cutoff AND last_ms < :cutoff LIMIT :batch"
+    old = f"SELECT id FROM events WHERE first_ms < :cutoff AND last_ms < :cutoff LIMIT {_PRUNE_BATCH}"
     removed = _PRUNE_BATCH
     while removed == _PRUNE_BATCH:
         with database.writing() as sql:
-            batch = sql.execute(f"DELETE FROM events WHERE number IN ({old})", {"cutoff": cutoff, "batch": removed})
-            removed = batch.rowcount
+            removed = remove(sql, [event_id for (event_id,) in sql.execute(old, {"cutoff": cutoff})])
     with database.writing() as sql:
         sql.execute("DELETE FROM spent_ids WHERE time_ms < ?", [cutoff])
     database.configure("wal_checkpoint(TRUNCATE)")

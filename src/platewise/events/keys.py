@@ -3,7 +3,6 @@
 from platewise.text.spelling import edit_distance, fold, normalise
 
 _SHORTEST_NEAR_KEY = 5  # shorter plates are one character away from too many others
-_SIGN_BITS = 47  # a prime that gives each digit and Latin capital a bit of its own; SQLite stores it in six bytes
 
 
 def plate_key(typed: str) -> str:
@@ -16,8 +15,3 @@ def is_near(known: str, read: str) -> bool:
     half = len(read) // 2  # one edit leaves one half of a text as it was, which is quick to test
     similar = known.startswith(read[:half]) or known.endswith(read[half:])
     return similar and len(known) >= _SHORTEST_NEAR_KEY and edit_distance(known, read) == 1
-
-
-def signs(key: str) -> int:
-    """A bit for each character. A key can match a pattern only if it has all of the pattern's bits."""
-    return sum({1 << ord(char) % _SIGN_BITS for char in key})

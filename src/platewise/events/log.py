@@ -1,11 +1,13 @@
 """Writing the event log: one row per vehicle, which its messages and corrections update."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from sqlite3 import Connection
 
+from platewise.events import key_blocks
 from platewise.events.database import milliseconds
-from platewise.events.keys import plate_key, signs
+from platewise.events.keys import plate_key
 from platewise.results import Event, Message, SourceStatus
 
 _TYPE_BITS = {"seen": 1, "ended": 2}
@@ -47,6 +49,14 @@ def correct(sql: Connection, corrected: Event) -> None:
         _store(sql, replace(event, watchlist=corrected.watchlist), types, first_read)
 
 
+def remove(sql: Connection, event_ids: Iterable[str]) -> int:
+    """Delete events with their crops, and count those that were there."""
+    delete = "DELETE FROM events WHERE id = ? RETURNING number"
+    numbers = [number for event_id in event_ids for (number,) in sql.execute(delete, [event_id])]
+    key_blocks.refresh(sql, numbers)
+    return len(numbers)
+
+
 def crop_of(sql: Connection, event_id: str) -> bytes | None:
     found = sql.execute("SELECT jpeg FROM events JOIN crops USING (number) WHERE id = ?", [event_id]).fetchone()
     return found[0] if found else None
@@ -66,26 +76,29 @@ def _with_text(event: Event, text: str) -> Event:
 
 
 def _store(sql: Connection, event: Event, types: int, corrected_from: str | None) -> None:
-    sql.execute("UPDATE clock SET revision = revision + 1")
+    [(revision,)] = sql.execute("UPDATE clock SET revision = revision + 1 RETURNING revision")
     key = plate_key(event.text)
     row = {
         "id": event.id,
-        "revision": sql.execute("SELECT revision FROM clock").fetchone()[0],
+        "revision": revision,
         "types": types,
         "first_ms": milliseconds(event.first_time),
         "last_ms": milliseconds(event.last_time),
         "source": event.source,
         "text": event.text,
         "key": key,
-        "signs": signs(key),
         "direction": event.direction,
         "listed": listed_key(event),
         "corrected_from": corrected_from,
         "json": json.dumps(event.to_dict(), ensure_ascii=False, separators=(",", ":")),
     }
     columns, values = ", ".join(row), ", ".join(f":{column}" for column in row)
-    sql.execute(
-        f"INSERT INTO events ({columns}) VALUES ({values}) ON CONFLICT (id) DO UPDATE SET ({columns}) = ({values})", row
-    )
+    if known := sql.execute("SELECT number, key FROM events WHERE id = ?", [event.id]).fetchone():
+        number, earlier_key = known
+        sql.execute(f"UPDATE events SET ({columns}) = ({values}) WHERE id = :id", row)
+        key_blocks.refresh(sql, [number] if key != earlier_key else [])
+    else:
+        [(number,)] = sql.execute(f"INSERT INTO events ({columns}) VALUES ({values}) RETURNING number", row)
+        key_blocks.add(sql, number, key)
     if event.crop_jpeg:
-        sql.execute("REPLACE INTO crops SELECT number, ? FROM events WHERE id = ?", [event.crop_jpeg, event.id])
+        sql.execute("REPLACE INTO crops VALUES (?, ?)", [number, event.crop_jpeg])

@@ -5,18 +5,19 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from platewise.errors import OptionError
+from platewise.events import key_blocks
 from platewise.events.database import Database, milliseconds
-from platewise.events.keys import plate_key, signs
+from platewise.events.keys import plate_key
 
 MAX_PATTERN_LENGTH = 64
 _PAGE = 1000
 _LAST_CHARACTER = "\U0010ffff"
-_SELECTIVE_PREFIX = 4
-"""A pattern that starts with this many plain characters has few enough candidates to sort them all by time."""
+_MANY_EVENTS = 3000
 _ENTRY = "json, corrected_from, EXISTS (SELECT 1 FROM crops WHERE crops.number = events.number), revision"
 
 Position = tuple[int, int]
@@ -64,13 +65,14 @@ class Entry(NamedTuple):
 
 def search(sql: Connection, query: Query, limit: int, before: Position | None = None) -> list[Entry]:
     """The newest events that match, newest first."""
-    where, values = _conditions(sql, query)
+    keys = _possible_keys(sql, query)
+    where, values = _conditions(query, keys)
     if before:
         where += " AND first_ms <= ? AND (first_ms, number) < (?, ?)"
         values += [before[0], *before]
     newest = "ORDER BY first_ms DESC, number DESC"
     # The inner query stays within an index where it can; only the page's own rows are fetched.
-    page = f"SELECT number FROM events INDEXED BY {_best_index(query)} WHERE {where} {newest} LIMIT ?"
+    page = f"SELECT number FROM events INDEXED BY {_best_index(query, keys)} WHERE {where} {newest} LIMIT ?"
     return _entries(sql, f"WHERE number IN ({page}) {newest}", [*values, limit])
 
 
@@ -88,7 +90,7 @@ def search_all(database: Database, query: Query, first_page: int | None = None) 
 
 def changes(sql: Connection, query: Query, limit: int, after_revision: int) -> list[Entry]:
     """The matching events that were added or changed since a revision, oldest change first."""
-    where, values = _conditions(sql, query)
+    where, values = _conditions(query, None if query.has_wildcards else _possible_keys(sql, query))
     clause = f"INDEXED BY events_by_revision WHERE {where} AND revision > ? ORDER BY revision LIMIT ?"
     return _entries(sql, clause, [*values, after_revision, limit])
 
@@ -117,16 +119,11 @@ def _entries(sql: Connection, clause: str, values: list[Any]) -> list[Entry]:
     ]
 
 
-def _conditions(sql: Connection, query: Query) -> tuple[str, list[Any]]:
+def _conditions(query: Query, keys: set[str] | None) -> tuple[str, list[Any]]:
     terms: list[tuple[str, list[Any]]] = []
     if query.has_wildcards:
-        # Testing bits is several times cheaper than GLOB, and settles most rows.
-        needed = signs(query.pattern.replace("*", "").replace("?", ""))
-        terms.append((f"signs & {needed} = {needed} AND key GLOB ?", [query.pattern]))
-        if prefix := _plain_prefix(query.pattern):
-            terms.insert(0, ("key BETWEEN ? AND ?", [prefix, prefix + _LAST_CHARACTER]))
-    elif query.plate is not None:
-        keys = _neighbours(sql, query.pattern) if query.near and query.pattern else {query.pattern}
+        terms.append(("key GLOB ?", [query.pattern]))
+    if keys is not None:
         terms.append(_one_of("key", sorted(keys)))
     if query.sources:
         terms.append(_one_of("source", list(query.sources)))
@@ -140,22 +137,27 @@ def _conditions(sql: Connection, query: Query) -> tuple[str, list[Any]]:
 
 
 def _one_of(column: str, values: list[str]) -> tuple[str, list[Any]]:
-    return f"{column} IN ({', '.join('?' * len(values))})", values
+    # SQLite cannot plan an empty list with a named index, and NULL equals nothing.
+    return f"{column} IN ({', '.join('?' * len(values)) or 'NULL'})", values
 
 
-def _best_index(query: Query) -> str:
-    """SQLite's planner does not know how selective a pattern is, and its wrong guesses cost seconds."""
-    if query.plate is not None and not query.has_wildcards:
-        return "events_by_key"
-    if len(_plain_prefix(query.pattern)) >= _SELECTIVE_PREFIX:
+def _best_index(query: Query, keys: set[str] | None) -> str:
+    """SQLite's planner does not know how selective each condition is, and its wrong guesses cost seconds."""
+    if keys is not None:
         return "events_by_key"
     if query.listed:
         return "events_listed"
     return "events_by_source" if query.sources and query.plate is None else "events_by_time"
 
 
-def _plain_prefix(pattern: str) -> str:
-    return pattern.split("*")[0].split("?")[0]
+def _possible_keys(sql: Connection, query: Query) -> set[str] | None:
+    """None if there are so many that going back in time fills a page sooner than looking them all up."""
+    if query.plate is None:
+        return None
+    if query.has_wildcards:
+        found = list(islice(key_blocks.candidates(sql, query.pattern), _MANY_EVENTS))
+        return set(found) if len(found) < _MANY_EVENTS else None
+    return _neighbours(sql, query.pattern) if query.near and query.pattern else {query.pattern}
 
 
 def _neighbours(sql: Connection, key: str) -> set[str]:
