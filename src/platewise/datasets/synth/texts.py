@@ -62,13 +62,8 @@ class TextSource:
 
     def tokens(self) -> set[str]:
         """Everything that a text can hold."""
-        found = set()
-        for layout in self._layouts:
-            if layout.region == "bd":
-                found |= {*BANGLA_WORDS, *"".join(layout.slots[-7:])}  # a letter and six digits follow the place
-            else:
-                found.update(*layout.slots)
-        return found
+        words = BANGLA_WORDS if any(layout.region == "bd" for layout in self._layouts) else ()
+        return {*words, *(char for layout in self._layouts for slot in _single_slots(layout) for char in slot)}
 
     def draw(self, dice: Dice) -> PlateText:
         layout = dice.choices(self._layouts, cum_weights=self._cumulative)[0]
@@ -111,6 +106,11 @@ def _family(layout: Layout) -> str:
     return "foreign" if FOREIGN in layout.slots else layout.shape
 
 
+def _single_slots(layout: Layout) -> tuple[str, ...]:
+    """The slots that are drawn one by one. A Bangla place name is drawn whole; a letter and six digits follow it."""
+    return layout.slots[-7:] if layout.region == "bd" else layout.slots
+
+
 def _with_world_shares(layouts: list[Layout]) -> list[Layout]:
     totals: dict[str, float] = defaultdict(float)
     for layout in layouts:
@@ -124,7 +124,7 @@ def _frequencies(layouts: list[Layout]) -> dict[str, float]:
     total = sum(layout.share for layout in layouts)
     by_slot: dict[str, float] = defaultdict(float)
     for layout in layouts:
-        for slot in layout.slots:
+        for slot in _single_slots(layout):
             by_slot[slot] += layout.share / total
     frequencies: dict[str, float] = defaultdict(float)
     for slot, share in by_slot.items():
@@ -134,7 +134,7 @@ def _frequencies(layouts: list[Layout]) -> dict[str, float]:
 
 
 def _boost(layout: Layout, frequencies: dict[str, float]) -> float:
-    rarest_slot = min(max(frequencies[char] for char in slot) for slot in layout.slots)
+    rarest_slot = min(max(frequencies[char] for char in slot) for slot in _single_slots(layout))
     return min(max(1, _RAREST / rarest_slot), _MOST_BOOST)
 
 
