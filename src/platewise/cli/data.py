@@ -82,7 +82,7 @@ def _check(args: argparse.Namespace) -> int:
         status |= bool(faults)
         samples += dataset.samples
     if args.sheet and samples:
-        if any(Path(sample.location) == args.sheet for sample in samples):
+        if args.sheet.exists() and any(args.sheet.resolve() == s.store.path / s.image for s in samples):
             raise OptionError(f"{args.sheet}: the contact sheet would overwrite one of the pictures")
         args.sheet.parent.mkdir(parents=True, exist_ok=True)
         PIL.Image.fromarray(contact_sheet(samples, args.seed)).save(args.sheet, quality=90)

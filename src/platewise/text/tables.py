@@ -1,6 +1,5 @@
 """Tables of text, as spreadsheets and people save them."""
 
-import codecs
 import csv
 import io
 import re
@@ -78,10 +77,12 @@ def parse_table(
 
 def decode_text(data: bytes, name: str) -> str:
     try:
-        return codecs.decode(data, "utf-8-sig")
+        if 0 not in data:  # UTF-16 can pass for UTF-8 full of zeros
+            return data.decode("utf-8-sig")
+        line = 1
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise DataError(f"{name}:{line}: not UTF-8 text; save it as UTF-8 (in a spreadsheet, 'CSV UTF-8')") from None
+    raise DataError(f"{name}:{line}: not UTF-8 text; save it as UTF-8 (in a spreadsheet, 'CSV UTF-8')")
 
 
 def heading_key(heading: str) -> str:

@@ -86,7 +86,7 @@ class Files:
         path = written.strip().replace("\\", "/")
         beside = posixpath.dirname(label_file)
         # annotations/instances_val2017.json describes val2017/.
-        for folder in (beside, stem(label_file).rpartition("_")[2], ""):
+        for folder in (beside, stem(label_file).rpartition("_")[2], "", "images"):
             if self.store.has(name := posixpath.normpath(posixpath.join(folder, path))):
                 return name
         candidates = self._pictures_by_stem.get(stem(path) if is_picture(path) else _caseless(base_name(path)), [])

@@ -1,6 +1,7 @@
 """Our own `labels.jsonl`: one JSON object per picture."""
 
 import json
+import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -34,10 +35,14 @@ def read(files: Files) -> Iterator[Sample]:
 
 def write_labels(path: str | Path, samples: Iterable[Sample], *, append: bool = False) -> None:
     """Write each sample's line as it comes. Its `image` must be the picture's path from the file's folder."""
-    # A file name that is not valid Unicode survives as a JSON escape.
-    with Path(path).open("a" if append else "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+    with Path(path).open("a+b" if append else "wb") as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # as an editor or a crash leaves it
+                file.write(b"\n")
         for sample in samples:
-            file.write(json.dumps(_record(sample), ensure_ascii=False) + "\n")
+            # A file name that is not valid Unicode survives as a JSON escape.
+            file.write(json.dumps(_record(sample), ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
 
 
 def picture_folder(sample: Sample) -> str:
@@ -57,6 +62,8 @@ def _sample(files: Files, record: dict[str, Any], name: str, line: int) -> Sampl
         raise LabelError(f"this line has version {quoted(record['version'])} of the format; upgrade platewise")
     image = files.find_picture(typed(record.get("image"), str, '"image"'), name)
     entries = record.get("plates")
+    if entries is None and (unknown := record.keys() - {"version", "image", "plates", "crop", "split", *_TAGS}):
+        raise LabelError(f'"plates" is missing, and {quoted(min(unknown))} is not a field of this format')
     plates = [typed(entry, dict, "a plate") for entry in typed([] if entries is None else entries, list, '"plates"')]
     unplaced = [plate for plate in plates if plate.get("box") is None and plate.get("quad") is None]
     texts = tuple(registration(plate.get("text")) for plate in unplaced)

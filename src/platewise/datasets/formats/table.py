@@ -36,6 +36,7 @@ _COLUMNS = {
 }
 _EDGE_COLUMNS = [("xmin", "ymin", "xmax", "ymax"), ("x1", "y1", "x2", "y2"), ("xmin", "ymin", "x1", "y1")]
 _SIZE_COLUMNS = [("x", "y", "width", "height"), ("xmin", "ymin", "width", "height")]
+_PLACE_COLUMNS = {column for names in _EDGE_COLUMNS for column in names} | {"x", "y"}
 _PICTURE = rf"(?:{'|'.join(map(re.escape, sorted(IMAGE_SUFFIXES)))})"
 _PICTURE_THEN_TEXT = re.compile(rf"(.+?{_PICTURE})\s+(.+)", re.IGNORECASE)
 _BESIDE_A_PICTURE = re.compile(rf"{_PICTURE}\"?[ \t,;|]+\S|[\t,;|][^\n]*{_PICTURE}", re.IGNORECASE)
@@ -70,8 +71,8 @@ def _tables(files: Files) -> list[str]:
 
 
 def _lists_pictures(text: str) -> bool:
-    lines = text.splitlines()[:50]
-    return 2 * sum(bool(_BESIDE_A_PICTURE.search(line[:500])) for line in lines) >= len(lines)
+    lines = [line for line in text.splitlines()[:100] if any(map(str.isalnum, line[:500]))]
+    return bool(lines) and 2 * sum(bool(_BESIDE_A_PICTURE.search(line[:500])) for line in lines) >= len(lines)
 
 
 def _rows(files: Files, name: str) -> list[Row]:
@@ -113,7 +114,7 @@ def _sample(files: Files, name: str, picture: str, rows: list[Row], classes: Pla
                 box = from_xywh(values) if columns in _SIZE_COLUMNS else numbers(values, 4, "the box")
                 if kind in classes.names:
                     plates.append(plate_label(box, text=row.cells["text"] or classes.text(kind)))
-            elif classes and any(row.cells[names[corner]] for names in _EDGE_COLUMNS for corner in range(4)):
+            elif any(row.cells[column] for column in _PLACE_COLUMNS):
                 raise LabelError("the box is incomplete")
             elif text := registration(row.cells["text"] or ("" if classes else kind)):
                 texts.append(text)
