@@ -1,0 +1,50 @@
+"""What the web app takes from Python, so that it is not typed twice: tuning constants, model specs and formats."""
+
+from dataclasses import asdict
+from importlib import import_module
+from typing import Any
+
+from platewise.reading.folders import ModelSpec
+from platewise.text.formats import Formats, choose_regions
+from platewise.text.patterns import all_regions
+
+# Each has a namesake under app/engine/, which asks for its constants by this name.
+_PORTED = {
+    "imaging": ("contrast", "warping"),
+    "text": ("alphabet", "ctc", "ranking"),
+    "reading": ("box_detector", "looks", "verdict"),
+    "video": ("camera", "captions", "following", "passages", "sightings", "tracking", "tracks", "voting"),
+}
+
+
+def engine_settings(detector: ModelSpec, reader: ModelSpec) -> dict[str, Any]:
+    modules = [f"{package}.{name}" for package, names in _PORTED.items() for name in names]
+    return {
+        "constants": {module: _constants(module) for module in modules},
+        "models": {"detector": asdict(detector), "reader": asdict(reader)},
+        "formats": Formats().as_json(),
+    }
+
+
+def region_choices() -> list[dict[str, Any]]:
+    """What `--region` takes: each code with its name and the regions that it stands for."""
+    regions = all_regions()
+    groups = {group for region in regions.values() for group in region.groups}
+    groups |= {code.partition("-")[0] for code in regions} - regions.keys()
+    names = {code: region.name for code, region in regions.items()}
+    names |= {code: code.upper() if len(code) == 2 else code.replace("-", " ").title() for code in groups}
+    choices = []
+    for code, name in sorted(names.items(), key=lambda item: item[1]):
+        kind = "group" if code in groups else "state" if "-" in code else "country"
+        members = [region.code for region in choose_regions([code])]
+        choices.append({"code": code, "name": name, "kind": kind, "members": members})
+    return choices
+
+
+def _constants(module: str) -> dict[str, Any]:
+    named = vars(import_module(f"platewise.{module}")).items()
+    return {
+        name.lstrip("_"): value
+        for name, value in named
+        if name.isupper() and isinstance(value, int | float | str | tuple | dict)
+    }
