@@ -13,10 +13,13 @@ from platewise.errors import DataError, ImageError, ModelError, OptionError, Pla
 if TYPE_CHECKING:
     from platewise.reading.pipeline import Pipeline
     from platewise.reading.shortcuts import detect, read
+    from platewise.redaction.batch import redact
     from platewise.results import Event, Plate
+    from platewise.video.camera import Camera
     from platewise.video.watching import watch
 
 __all__ = [
+    "Camera",
     "DataError",
     "Event",
     "ImageError",
@@ -28,6 +31,7 @@ __all__ = [
     "VideoError",
     "detect",
     "read",
+    "redact",
     "watch",
 ]
 
@@ -37,11 +41,13 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that each command pays only for the libraries that it needs.
 _HOMES = {
+    "Camera": "platewise.video.camera",
     "Event": "platewise.results",
     "Pipeline": "platewise.reading.pipeline",
     "Plate": "platewise.results",
     "detect": "platewise.reading.shortcuts",
     "read": "platewise.reading.shortcuts",
+    "redact": "platewise.redaction.batch",
     "watch": "platewise.video.watching",
 }
 

@@ -8,11 +8,10 @@ import numpy as np
 import PIL.Image
 
 from platewise.imaging.geometry import Image, quad_to_box
-from platewise.results import Plate
+from platewise.results.plate import SURE_CONFIDENCE, Plate
 from platewise.text.glyphs import render_text
 
 SURE, UNSURE, UNREAD = (40, 220, 110), (255, 190, 40), (255, 110, 100)
-_SURE_FROM = 0.9
 
 
 def draw_plates(rgb: Image, plates: Iterable[Plate]) -> Image:
@@ -20,7 +19,7 @@ def draw_plates(rgb: Image, plates: Iterable[Plate]) -> Image:
     canvas = rgb.copy()
     caption_height = max(18, max(rgb.shape) // 55)
     for plate in reversed(list(plates)):  # the best plate ends up on top
-        colour = UNREAD if not plate.text else SURE if plate.confidence >= _SURE_FROM else UNSURE
+        colour = UNREAD if not plate.text else SURE if plate.confidence >= SURE_CONFIDENCE else UNSURE
         outline = np.rint(plate.corners).astype(np.int32)
         cv2.polylines(canvas, [outline], True, colour, max(2, caption_height // 12), cv2.LINE_AA)
         if plate.text:

@@ -54,13 +54,13 @@ class ModelSpec:
 
 def locate_model(name: ModelName, role: Role) -> Path:
     """The folder of the shipped model (for None), of a local one, or of one fetched by its Hugging Face id."""
-    folder = SHIPPED / role if name is None else _find(name)
+    folder = SHIPPED / role if name is None else find_model(name)
     if (found := ModelSpec.load(folder).role) != role:
         raise ModelError(f"{name}: this model is a {found}, not a {role}")
     return folder
 
 
-def _find(name: str | os.PathLike[str]) -> Path:
+def find_model(name: str | os.PathLike[str]) -> Path:
     if Path(name).is_dir():
         return Path(name)
     hub_id = _HUB_ID.fullmatch(name) if isinstance(name, str) else None
@@ -75,7 +75,9 @@ def _download(repo: str, revision: str | None) -> Path:
 
     try:
         hf_hub_download(repo, SPEC_FILE, revision=revision)  # before any large file of a repository that is not ours
-        return Path(snapshot_download(repo, revision=revision, allow_patterns=["*.json", "*.onnx", "*.safetensors"]))
+        return Path(
+            snapshot_download(repo, revision=revision, allow_patterns=["*.json", "*.onnx", "*.safetensors", CARD_FILE])
+        )
     except Exception as error:  # the hub's client lets its HTTP library's own errors through
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{repo}: neither a model folder nor a platewise model on Hugging Face ({cause})") from error

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import commonprefix
 
 import numpy as np
 
@@ -91,8 +90,12 @@ def _char_confidences(text: str, hypotheses: Sequence[Hypothesis]) -> tuple[floa
         if len(other.text) == len(text):
             agreeing += np.equal(list(text), list(other.text)) * other.probability
         else:  # a character more or less: the two agree up to it, and again after it
-            head, tail = len(commonprefix([text, other.text])), len(commonprefix([text[::-1], other.text[::-1]]))
+            head, tail = _same_start(text, other.text), _same_start(text[::-1], other.text[::-1])
             tail = min(tail, min(len(text), len(other.text)) - head)
             agreeing[:head] += other.probability
             agreeing[len(text) - tail :] += other.probability
     return tuple(0.0 if char == FOREIGN else min(p, 1.0) for char, p in zip(text, agreeing.tolist(), strict=True))
+
+
+def _same_start(a: str, b: str) -> int:
+    return next((place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 Point = tuple[float, float]
 
+SURE_CONFIDENCE = 0.9
+"""From here on, at most one read in a hundred should be wrong."""
+
 
 class Candidate(NamedTuple):
     """Another text that the plate might carry."""
@@ -26,7 +29,7 @@ class Plate:
     text: str = ""
     """The registration, without separators."""
     confidence: float = 0.0
-    """The chance that the whole text is right."""
+    """The chance that the whole text is right, if O and 0, and I and 1, count as the same."""
     rows: tuple[str, ...] = ()
     char_confidences: tuple[float, ...] = ()
     """One for each character of `text`."""

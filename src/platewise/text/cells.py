@@ -2,7 +2,7 @@
 
 import re
 
-# What a spreadsheet would run as a formula, or turn into a number (0123, 12E34), a date (12-34, MAR12) or a truth value.
+# What a spreadsheet would run as a formula, or turn into a number (0123, 12E34), a date (12-34, MAR12) or TRUE.
 _MONTH = "(?:JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)(?:UARY|RUARY|CH|IL|E|Y|UST|T|TEMBER|OBER|EMBER)?"
 _REINTERPRETED = re.compile(
     rf"\s*[=+\-@].*|[\t\r'].*|[\d .,:/-]+(?:E[+-]?\d+|[AP]M)?|(?=.*\d)[\d ./-]*{_MONTH}[\d ./-]*|TRUE|FALSE",

@@ -51,9 +51,9 @@ def load_network(folder: Path) -> tuple[nn.Module, ModelSpec]:
     return network.eval(), spec
 
 
-def save_model(folder: Path, network: nn.Module, spec: ModelSpec) -> None:
-    """Write a folder that `--detector` or `--reader` loads. The card is the caller's."""
-    graph = to_onnx(network, spec)
+def save_model(folder: Path, network: nn.Module, spec: ModelSpec, graph: bytes | None = None) -> None:
+    """Write a folder that `--detector` or `--reader` loads, by default with float ONNX. The card is the caller's."""
+    graph = graph or to_onnx(network, spec)
     weights = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS_FILE).write_bytes(save(weights))
