@@ -41,14 +41,8 @@ class Region(NamedTuple):
     series: list[Series]
 
 
-class Variant(NamedTuple):
-    """Texts of one length, all equally likely."""
-
-    share: float
-    slots: tuple[str, ...]
-    """The characters allowed in each place."""
-    template: str
-    """A PLACE for each slot, and the separators between them."""
+Variant = tuple[float, tuple[str, ...], str]
+"""Equally likely texts of one length: their share, the characters allowed in each place, and their template."""
 
 
 @cache
@@ -57,23 +51,28 @@ def all_regions() -> dict[str, Region]:
     return {region.code: region for file in files for region in _parse(file.read_text("utf-8"), file.stem)}
 
 
-def variants(pattern: str, sets: dict[str, str]) -> list[tuple[float, tuple[str, ...], str]]:
-    """Every fixed-length form of a pattern, as the fields of `Variant`; the shares add up to 1."""
-    found: list[tuple[float, tuple[str, ...], str]] = [(1.0, (), "")]
+def variants(pattern: str, sets: dict[str, str]) -> list[Variant]:
+    """Every fixed-length form of a pattern; the shares add up to 1."""
+    found: list[Variant] = [(1.0, (), "")]
+    # What all variants share is gathered first: loading the world's formats is part of a cold start.
+    common_slots: tuple[str, ...] = ()
+    common_template = ""
     for item, least, most in _ITEM.findall(pattern):
-        if item == "A":
-            options = _options(f"[0-9{_characters(sets['L'])}]", least, most)
-        else:
-            options = _options(sets.get(item, item), least, most)
+        options = _options(f"[0-9{_characters(sets['L'])}]" if item == "A" else sets.get(item, item), least, most)
+        if len(options) == 1:
+            common_slots += options[0][1]
+            common_template += options[0][2]
+            continue
         found = [
-            (share * part, slots + more, template + rest)
+            (share * part, slots + common_slots + more, template + common_template + rest)
             for share, slots, template in found
             for part, more, rest in options
         ]
-    return found
+        common_slots, common_template = (), ""
+    return [(share, slots + common_slots, template + common_template) for share, slots, template in found]
 
 
-def parse_pattern(typed: str) -> tuple[str, list[tuple[float, tuple[str, ...], str]]]:
+def parse_pattern(typed: str) -> tuple[str, list[Variant]]:
     """The shape and the variants of a user's pattern, which may end in a shape such as " @us"."""
 
     def refusal(cause: str) -> OptionError:
@@ -121,12 +120,12 @@ def _parse(text: str, continent: str) -> Iterator[Region]:
 @cache
 def _options(item: str, least: str, most: str) -> list[Variant]:
     if item in SEPARATORS:
-        return [Variant(1.0, (), item)]
+        return [(1.0, (), item)]
     if item.startswith("("):
         return _words(item[1:-1].split("|"))
     counts = range(int(least or 1), int(most or least or 1) + 1)
     total = sum(_GROWTH**count for count in counts)
-    return [Variant(_GROWTH**count / total, (_characters(item),) * count, PLACE * count) for count in counts]
+    return [(_GROWTH**count / total, (_characters(item),) * count, PLACE * count) for count in counts]
 
 
 def _words(words: list[str]) -> list[Variant]:
@@ -134,7 +133,7 @@ def _words(words: list[str]) -> list[Variant]:
     found = []
     for stem, alike in groupby(sorted(words), key=lambda word: word[:-1]):
         endings = "".join(word[-1] for word in alike)
-        found.append(Variant(len(endings) / len(words), (*stem, endings), PLACE * (len(stem) + 1)))
+        found.append((len(endings) / len(words), (*stem, endings), PLACE * (len(stem) + 1)))
     return found
 
 

@@ -59,7 +59,7 @@ def _dirt(rgb: Image, dice: Dice) -> Image:
 def _shadows(rgb: Image, dice: Dice, strength: float) -> Image:
     """Uneven light, and at times the edge of a shadow."""
     width, height = _size(rgb)
-    gain = np.asarray(cv2.resize(np.exp(dice.noise(2, 4) * dice.uniform(0, 0.3) * strength), (width, height)))
+    gain = np.exp(dice.smooth_noise((4, 2), (width, height)) * (dice.uniform(0, 0.3) * strength))
     if depth := dice.sometimes(0.25 * strength, 0.2, 0.7):
         xs, ys = np.linspace(-1, 1, width, dtype=np.float32), np.linspace(-1, 1, height, dtype=np.float32)[:, None]
         past_edge = dice.gauss(0, 0.7) * xs + dice.gauss(0, 1) * ys + dice.gauss(0, 0.5)

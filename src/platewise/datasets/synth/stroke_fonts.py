@@ -71,7 +71,7 @@ class StrokeFont(Mapping[str, Ink]):
         return trim(np.asarray(small, np.uint8))
 
     def _place(self, mark: str, widening: float) -> complex:
-        x, y = (float(number) / _GRID for number in mark.rstrip("r").split(","))
+        x, y = _on_grid(mark)
         half = self._thickness / 2
         width, height = self._width * widening - half, CAP_HEIGHT * _ZOOM - self._thickness
         return complex(_INDENT + x * width, PADDING * _ZOOM + half + y * height)
@@ -112,7 +112,13 @@ def _tips(points: list[complex], rounded: list[bool], half: float) -> Iterator[l
 
 
 def _pixels(points: list[complex]) -> NDArray[np.int32]:
-    return np.array([(round(point.real), round(point.imag)) for point in points], np.int32)
+    return np.array(points, complex).view(float).reshape(-1, 2).round().astype(np.int32)
+
+
+@cache
+def _on_grid(mark: str) -> tuple[float, float]:
+    x, y = mark.rstrip("r").split(",")
+    return float(x) / _GRID, float(y) / _GRID
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 from platewise.datasets.synth.dice import Dice
@@ -62,8 +62,9 @@ class TextSource:
 
     def tokens(self) -> set[str]:
         """Everything that a text can hold."""
-        words = BANGLA_WORDS if any(layout.region == "bd" for layout in self._layouts) else ()
-        return {*words, *(char for layout in self._layouts for slot in _single_slots(layout) for char in slot)}
+        has_words = any(_single_slots(layout) != layout.slots for layout in self._layouts)
+        slots = {slot for layout in self._layouts for slot in _single_slots(layout)}
+        return set(BANGLA_WORDS if has_words else ()).union(*slots)
 
     def draw(self, dice: Dice) -> PlateText:
         layout = dice.choices(self._layouts, cum_weights=self._cumulative)[0]
@@ -107,8 +108,10 @@ def _family(layout: Layout) -> str:
 
 
 def _single_slots(layout: Layout) -> tuple[str, ...]:
-    """The slots that are drawn one by one. A Bangla place name is drawn whole; a letter and six digits follow it."""
-    return layout.slots[-7:] if layout.region == "bd" else layout.slots
+    """The slots that are drawn one by one: all but those of Bangla words, which are drawn whole."""
+    tokens = WORDS.split("".join(slot[0] for slot in layout.slots))
+    stands_alone = [len(token) == 1 for token in tokens for _ in token]
+    return tuple(compress(layout.slots, stands_alone))
 
 
 def _with_world_shares(layouts: list[Layout]) -> list[Layout]:
@@ -134,7 +137,7 @@ def _frequencies(layouts: list[Layout]) -> dict[str, float]:
 
 
 def _boost(layout: Layout, frequencies: dict[str, float]) -> float:
-    rarest_slot = min(max(frequencies[char] for char in slot) for slot in _single_slots(layout))
+    rarest_slot = min((max(frequencies[char] for char in slot) for slot in _single_slots(layout)), default=1)
     return min(max(1, _RAREST / rarest_slot), _MOST_BOOST)
 
 

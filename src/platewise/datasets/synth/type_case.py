@@ -36,8 +36,8 @@ class TypeCase:
         if atlas is not None:
             fonts, pictures = load_atlas(atlas)
             self._stock += fonts
-            for name, more in pictures.items():
-                self.pictures[name] += more
+            for name, inks in pictures.items():
+                self.pictures[name] += inks
 
         needed = sorted({*tokens, *LATIN} - {*UMLAUTS, FOREIGN})  # those two are made from other glyphs
         files = find_font_files(font_paths)
