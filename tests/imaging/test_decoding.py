@@ -141,7 +141,7 @@ def test_damage_gives_pixels_or_an_image_error(format, place, junk):
 
 
 def test_a_large_jpeg_is_decoded_no_finer_than_needed():
-    picture = load_picture(encoded(PIL.Image.fromarray(SMALL).resize((4000, 3000)), "JPEG"))
+    picture = load_picture(encoded(PIL.Image.fromarray(SMALL).resize((4800, 3600)), "JPEG"))
     reduced, scale = picture.at_least(0.3)
-    assert (reduced.shape, scale) == ((1500, 2000, 3), 0.5)
+    assert (reduced.shape, scale) == ((1800, 2400, 3), 0.5)
     assert difference(reduced, picture.rgb[::2, ::2]) < 2

@@ -69,9 +69,9 @@ def test_small_plates_in_a_4k_frame(pipeline):
 
 
 def test_a_phone_photo_is_answered_in_its_own_pixels(pipeline):
-    [found] = pipeline.read(cv2.imencode(".jpg", car(4.5)[..., ::-1])[1].tobytes())
+    [found] = pipeline.read(cv2.imencode(".jpg", car(6)[..., ::-1])[1].tobytes())
     assert found.text == TEXT
-    assert np.allclose(found.corners[2], np.multiply(BOX[2:], 4.5), atol=25)
+    assert np.allclose(found.corners[2], np.multiply(BOX[2:], 6), atol=30)
 
 
 @pytest.mark.parametrize("part", [np.s_[:, :530], np.s_[:, 450:], np.s_[:381]], ids=["right", "left", "foot"])

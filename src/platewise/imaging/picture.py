@@ -1,5 +1,7 @@
 """A picture that hands out its pixels at the detail that is asked for."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -7,8 +9,8 @@ from platewise.errors import ImageError
 from platewise.imaging.geometry import Image, Size
 
 # Decoding at half the size saves only about a third, and a small plate then costs a second, full decoding. So it pays
-# for photos from phones, whose plates are large, and not for frames from cameras, up to 4K.
-_REDUCE_ABOVE_PIXELS = 10_000_000
+# only where this much is left, which is enough for most plates.
+_LEAST_REDUCED_PIXELS = 4_000_000
 _JPEG_REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,  # these flags set the size; IMREAD_COLOR_RGB sets the colour
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
@@ -47,7 +49,7 @@ class Jpeg(Picture):
         self._by_scale = {}
 
     def at_least(self, scale: float) -> tuple[Image, float]:
-        needed = min(scale, 1) if self.size[0] * self.size[1] > _REDUCE_ABOVE_PIXELS else 1
+        needed = min(max(scale, math.sqrt(_LEAST_REDUCED_PIXELS / math.prod(self.size))), 1)
         if not any(decoded >= needed for decoded in self._by_scale):
             reduction = next(reduction for reduction in _JPEG_REDUCTIONS if 1 / reduction >= needed)
             self._by_scale[1 / reduction] = self._decode(reduction)
