@@ -30,6 +30,9 @@ ROUTES = ("/v1/read", "/v1/plate-reader/", "/v1/vision/alpr")
 CONNECTIONS = 64
 FLOOD = 400
 WARM_UP = 32
+FASTAPI_THREADS = 40
+PEER_SET_UPS = ("plain", "tuned")
+"""With the default threads of the peer and of FastAPI; and with one single-threaded worker for each core, like ours."""
 
 
 class Answer(NamedTuple):
@@ -102,15 +105,15 @@ def our_server() -> Iterator[Server]:
             yield server
 
 
-def serve_the_peer(script: Path) -> None:
-    """With one single-threaded worker for each core, like ours."""
+def serve_the_peer(script: Path, set_up: str) -> None:
     import cv2
     import numpy as np
     import uvicorn
     from fastapi import FastAPI, UploadFile
 
-    alpr, app = runpy.run_path(str(script))["load"](1), FastAPI()
-    workers = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    tuned = set_up == "tuned"
+    alpr, app = runpy.run_path(str(script))["load"](1 if tuned else 0), FastAPI()
+    workers = ThreadPoolExecutor(len(os.sched_getaffinity(0)) if tuned else FASTAPI_THREADS)
 
     def read(photo: bytes) -> list[str]:
         results = alpr.predict(cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR))
@@ -152,10 +155,11 @@ def compare(photos: Sequence[bytes], args: argparse.Namespace) -> None:
         for status in sorted({answer.status for answer in answers}):
             alike = [answer for answer in answers if answer.status == status]
             print(f"{FLOOD} at once: {len(alike)} got {status}, {milliseconds(alike)}")
-    if args.peer_python:
-        with started([args.peer_python, __file__, args.photos, "--be-peer", "--peer-script", args.peer_script]) as peer:
+    for set_up in PEER_SET_UPS if args.peer_python else ():
+        command = [args.peer_python, __file__, args.photos, "--be-peer", set_up, "--peer-script", args.peer_script]
+        with started(command) as peer:
             rate = throughput(peer, ROUTES[0], photos)
-        print(f"{'fast-alpr':20} {rate:6.1f} a second; {ROUTES[0]} is {rates[0] / rate:.2f} times as fast")
+        print(f"{'fast-alpr, ' + set_up:20} {rate:6.1f} a second; {ROUTES[0]} is {rates[0] / rate:.2f} times as fast")
 
 
 def soak(photos: Sequence[bytes], count: int) -> None:
@@ -174,10 +178,10 @@ def main() -> None:
     parser.add_argument("--peer-python")
     parser.add_argument("--peer-script", type=Path)
     parser.add_argument("--soak", type=int, metavar="REQUESTS", help="watch the memory through this many instead")
-    parser.add_argument("--be-peer", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--be-peer", choices=PEER_SET_UPS, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.be_peer:
-        return serve_the_peer(args.peer_script)
+        return serve_the_peer(args.peer_script, args.be_peer)
     photos = [path.read_bytes() for path in sorted(args.photos.rglob("*.jpg"))]
     return soak(photos, args.soak) if args.soak else compare(photos, args)
 

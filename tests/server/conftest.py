@@ -1,6 +1,6 @@
 import pytest
 
-from tests.conftest import ROOT
+from tests.sample import CAR
 from tests.server.running import TOKEN, client_of, running_server
 
 
@@ -12,7 +12,7 @@ def own_data_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def car():
     """A photo of PW482KT."""
-    return (ROOT / "examples" / "car.jpg").read_bytes()
+    return CAR.read_bytes()
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,15 @@ def test_the_docs_load_nothing_from_elsewhere(client):
     assert {client.get(link).status_code for link in links} == {200}
 
 
+def test_the_description_is_whole(client):
+    response = client.get("/openapi.json")
+    components = response.json()["components"]
+    assert (
+        {"PostedEvent"} < set(re.findall(r"#/components/schemas/([\w-]+)", response.text)) <= set(components["schemas"])
+    )
+    assert components["securitySchemes"]["token"]["scheme"] == "bearer"
+
+
 def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     options = ["--checks", checks, "--seed=1", "--max-examples=15", "--phases=examples,fuzzing"]

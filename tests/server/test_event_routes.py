@@ -45,8 +45,7 @@ def test_each_id_and_type_is_taken_once(client):
     assert shown == client.get(f"/v1/events/{seen.id}").json()
     crop = client.get(shown.pop("crop_url"))
     assert (crop.content, crop.headers["Content-Type"]) == (JPEG, "image/jpeg")
-    stored = replace(ended, first_time=None, last_time=None)
-    assert replace(type(seen).from_dict(shown), first_time=None, last_time=None) == stored
+    assert shown == ended.to_dict() | {"corrected_from": None}
 
 
 @pytest.mark.parametrize(

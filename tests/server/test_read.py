@@ -64,11 +64,12 @@ def test_a_crop(client, car):
         ({"content": jpeg_of()[:300]}, "upload: "),
         (
             {"content": b"--x\r\nbroken", "headers": {"Content-Type": "multipart/form-data; boundary=x"}},
-            "malformed|no picture",
+            "malformed",
         ),
         ({"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, "malformed"),
         ({"content": b"[" * 100_000, "headers": JSON}, "malformed"),
-        ({"content": b'{"upload": "\\ud800 A"}', "headers": JSON}, "base64|not a JPEG"),
+        ({"content": b'{"upload": "\\ud800 A"}', "headers": JSON}, "not a JPEG"),
+        ({"json": {"upload": "größe"}}, "neither a file nor base64"),
         ({"json": ["upload"]}, "not a JSON object"),
         ({"files": [("upload", jpeg_of())] * 50}, "too many files"),
         ({"files": {"upload": jpeg_of()}, "data": {"region": ["fr"] * 500}}, "Too many fields"),
@@ -80,7 +81,7 @@ def test_a_crop(client, car):
 def test_malformed_requests_get_a_reason(client, request_, reason):
     response = client.post("/v1/read", **request_)
     assert response.status_code == 400
-    assert any(option in response.json()["detail"] for option in reason.split("|"))
+    assert reason in response.json()["detail"]
 
 
 @pytest.mark.parametrize("route", READING_ROUTES)

@@ -1,6 +1,7 @@
 """Putting the routes, the guards and the web app together."""
 
 import logging
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -42,7 +43,7 @@ def create_app(services: Services) -> FastAPI:
     app.state.services, app.state.metrics = services, Metrics(services)
     for routes in (read, plate_recognizer, codeproject, events, status):
         app.include_router(routes.router)
-    _complete_description(app.openapi())
+    app.openapi = cache(partial(_description, app))  # type: ignore[method-assign]
     mount_webapp(app)
 
     app.add_exception_handler(RequestValidationError, _malformed)
@@ -63,12 +64,14 @@ def create_app(services: Services) -> FastAPI:
     return app
 
 
-def _complete_description(openapi: dict[str, Any]) -> None:
+def _description(app: FastAPI) -> dict[str, Any]:
     """Add what FastAPI cannot see, because routes check tokens and take in bodies themselves."""
+    openapi = FastAPI.openapi(app)
     posted = schemas.ONE_POSTED.json_schema(ref_template="#/components/schemas/{model}")["$defs"]
     openapi["components"]["schemas"] |= posted
     openapi["components"]["securitySchemes"] = TOKEN_SCHEME
     openapi["security"] = [{"token": []}, {}]
+    return openapi
 
 
 async def _malformed(request: Request, error: Any) -> JSONResponse:

@@ -107,6 +107,8 @@ def _multipart(body: bytes, boundary: bytes | None) -> tuple[list[tuple[str, byt
     parser = FormParser("multipart/form-data", on_field, on_file, boundary=boundary, config=limits)
     parser.write(body)
     parser.finalize()
+    if not (files or fields):
+        raise ValueError("the form has no complete part")
     return files, fields
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
 
 from platewise.events import log, search
 from platewise.results import Event, message_from_dict
@@ -41,7 +42,7 @@ async def post_events(request: Request, services: AllServices) -> schemas.Receip
 
 
 @router.get("/events", response_model=schemas.Page, responses=refusals(400, 422))
-def search_events(asked: Annotated[schemas.Search, Query()], services: LogServices) -> dict[str, Any]:
+def search_events(asked: Annotated[schemas.Search, Query()], services: LogServices) -> JSONResponse:
     """Newest first. To follow the log live, ask again and again with `after` set to the last `revision`."""
     sources = (asked.source,) if asked.source else ()
     query = search.Query(asked.plate, asked.near, sources, asked.since, asked.until, asked.listed)
@@ -53,13 +54,13 @@ def search_events(asked: Annotated[schemas.Search, Query()], services: LogServic
         else:
             entries = search.search(sql, query, asked.limit, _position(asked.cursor) if asked.cursor else None)
             cursor = "_".join(map(str, entries[-1].position)) if len(entries) == asked.limit else None
-    return {"events": [_shown(entry) for entry in entries], "next": cursor, "revision": revision}
+    return JSONResponse({"events": [_shown(entry) for entry in entries], "next": cursor, "revision": revision})
 
 
 @router.get("/events/{id}", response_model=schemas.LoggedEvent, responses=refusals(404, 422))
-def get_an_event(id: schemas.Id, services: LogServices) -> dict[str, Any]:
+def get_an_event(id: schemas.Id, services: LogServices) -> JSONResponse:
     with services.log.reading() as sql:
-        return _shown(_entry(sql, id))
+        return JSONResponse(_shown(_entry(sql, id)))
 
 
 @router.get(
@@ -85,10 +86,10 @@ def list_sources(services: LogServices) -> schemas.Sources:
     responses=refusals(400, 404, 408, 409, 413, 415, 422),
     openapi_extra=json_body(schemas.Correction.model_json_schema()),
 )
-async def correct_an_event(id: schemas.Id, request: Request, services: LogServices) -> dict[str, Any]:
+async def correct_an_event(id: schemas.Id, request: Request, services: LogServices) -> JSONResponse:
     """Changes the text in the log, and saves it with the crop as training data. Receivers are not told."""
 
-    def correct(body: bytes) -> dict[str, Any]:
+    def correct(body: bytes) -> JSONResponse:
         rows = typed_rows(schemas.Correction.model_validate_json(body).text)
         if not rows:
             raise HTTPException(422, "text: give the plate's letters and digits")
@@ -99,7 +100,7 @@ async def correct_an_event(id: schemas.Id, request: Request, services: LogServic
                 raise HTTPException(409, f"event {id} has no crop to learn from")
             services.corrections.save(id, jpeg, rows)
             log.correct(sql, services.dispatcher.mark(replace(event, text="".join(rows))))
-            return _shown(_entry(sql, id))
+            return JSONResponse(_shown(_entry(sql, id)))
 
     return await _with_json_body(request, services, correct)
 

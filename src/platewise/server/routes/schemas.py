@@ -1,6 +1,7 @@
 """What the log's routes take and give. Callers are not trusted, so every field has bounds."""
 
 from base64 import b64decode
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
@@ -10,7 +11,7 @@ from platewise.events.search import MAX_PATTERN_LENGTH
 MAX_BATCH = 100
 _MAX_CROP_BASE64 = 1_400_000  # a megabyte
 _PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"  # these texts reach terminals
-_YEARS = range(1970, 3000)
+_YEARS = range(1900, 3000)
 
 
 def _is_jpeg(encoded: str) -> str:
@@ -19,7 +20,7 @@ def _is_jpeg(encoded: str) -> str:
     return encoded
 
 
-def _is_in_our_era(moment: Any) -> Any:
+def _is_in_our_era(moment: datetime) -> datetime:
     if moment.year not in _YEARS:
         raise ValueError(f"the year must be from {_YEARS[0]} to {_YEARS[-1]}")
     return moment
