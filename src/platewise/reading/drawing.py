@@ -1,6 +1,6 @@
 """Outlining and captioning plates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import cv2
@@ -12,12 +12,13 @@ from platewise.results.plate import SURE_CONFIDENCE, Plate
 from platewise.text.glyphs import render_text
 
 SURE, UNSURE, UNREAD = (40, 220, 110), (255, 190, 40), (255, 110, 100)
+_LEAST_CROP_WIDTH = 180  # room for a long caption
 
 
 def draw_plates(rgb: Image, plates: Iterable[Plate]) -> Image:
     """A copy with each plate outlined and captioned: green if its text is sure, amber if not, red if it has none."""
     canvas = rgb.copy()
-    caption_height = max(18, max(rgb.shape) // 55)
+    caption_height = _caption_height(rgb)
     for plate in reversed(list(plates)):  # the best plate ends up on top
         colour = UNREAD if not plate.text else SURE if plate.confidence >= SURE_CONFIDENCE else UNSURE
         outline = np.rint(plate.corners).astype(np.int32)
@@ -28,10 +29,17 @@ def draw_plates(rgb: Image, plates: Iterable[Plate]) -> Image:
     return canvas
 
 
-def save_drawing(path: Path, rgb: Image, plates: Iterable[Plate]) -> None:
+def save_drawing(path: Path, rgb: Image, plates: Sequence[Plate]) -> None:
     """Save what `draw_plates` gives, in the format that the path's suffix names."""
+    height, width = rgb.shape[:2]
+    if any(plate.box[3] - plate.box[1] > height / 2 for plate in plates):  # a crop: its caption would hide it
+        rgb = np.pad(rgb, ((0, 2 * _caption_height(rgb)), (0, max(0, _LEAST_CROP_WIDTH - width)), (0, 0)))
     path.parent.mkdir(parents=True, exist_ok=True)
     PIL.Image.fromarray(draw_plates(rgb, plates)).save(path, quality=90, compress_level=1)
+
+
+def _caption_height(rgb: Image) -> int:
+    return max(18, max(rgb.shape) // 55)
 
 
 def _caption(text: str, height: int, colour: tuple[int, int, int]) -> Image:
