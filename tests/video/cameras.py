@@ -55,15 +55,16 @@ class RtspServer:
         for publisher in self._publishers:
             publisher.join()
 
-    def publish(self, clip, name="gate", loops=1000):
-        """Play the clip in real time. Returns when it has begun, with the time of its first frame."""
+    def publish(self, clip, name="gate", loops=1000, delay=0):
+        """Play the clip in real time after `delay` seconds. Returns once it is on offer, with its first frame's time."""
         began = []
-        self._publishers.append(threading.Thread(target=self._play, args=(clip, name, loops, began), daemon=True))
+        arguments = clip, name, loops, delay, began
+        self._publishers.append(threading.Thread(target=self._play, args=arguments, daemon=True))
         self._publishers[-1].start()
         eventually(lambda: began)
         return began[0]
 
-    def _play(self, clip, name, loops, began):
+    def _play(self, clip, name, loops, delay, began):
         url = f"rtsp://127.0.0.1:{self.port}/{name}"
         with (
             suppress(av.FFmpegError),
@@ -74,7 +75,7 @@ class RtspServer:
             stream = output.add_stream_from_template(video)
             originals = [(bytes(each), each.pts, each.is_keyframe) for each in source.demux(video) if each.size]
             output.start_encoding()
-            began.append(time.monotonic())
+            began.append(time.monotonic() + delay)
             length = video.duration + round(1 / video.average_rate / video.time_base)
             for loop in range(loops):
                 for data, stamp, is_keyframe in originals:

@@ -59,6 +59,17 @@ def captioned(scene):
     return with_captions
 
 
+def in_infrared(scene):
+    """A plate camera at night sees nothing but the plate's reflection."""
+
+    def plate_alone(seconds):
+        picture = scene(seconds)
+        is_white = cv2.dilate((picture.min(2) > 215).astype(np.uint8), np.ones((7, 7)))
+        return np.maximum(picture * is_white[..., None], 12)
+
+    return plate_alone
+
+
 def approaching(seconds):
     return put_car(road(), A, 320, 120 + 30 * seconds, width=18 * 1.7**seconds)
 
@@ -91,6 +102,7 @@ SCENES = {
     ),
     "it comes back a minute later": (driving((A, ACROSS), (A, later(ACROSS, 60))), at_rate(63, 3), [A, A]),
     "night": (at_night(driving((A, {0: 160, 9: 160}), (B, {2: 760, 4: 450}))), at_rate(6, 5), [A, B]),
+    "only the plate shines, and briefly": (in_infrared(driving((A, {0.1: -100, 0.5: 740}))), at_rate(1.5, 25), [A]),
     "the camera shakes": (shaking(driving((A, {0: 320, 9: 320}))), at_rate(6), [A]),
     "captions": (captioned(driving((A, later(ACROSS, 2)))), at_rate(6, 5), [A]),
     "the plate is a smear": (lambda seconds: put_car(road(), A, 100 + 200 * seconds, smear=19), at_rate(2), [""]),

@@ -84,6 +84,10 @@ CASES = {
     "coming out from behind something": (standing(3, "82AB", x=320, width=60, height=25) + standing(8), [A]),
     "misread once after a blink": (standing(8) + gap(0.5) + standing(1, LIKE_A) + standing(8), [A]),
     "a similar plate takes its place": (standing(8) + gap(1) + standing(8, LIKE_A), [A, LIKE_A]),
+    "a queue at a barrier, seen only there": (
+        [frame for text in (A, LIKE_A, "KT484AB", B) for frame in standing(8, text) + gap(3)],
+        [A, LIKE_A, "KT484AB", B],
+    ),
     "similar plates side by side": ([[plate(A, 200), plate(LIKE_A, 320)]] * 8, [A, LIKE_A]),
     "a plate and its reflection": ([[plate(A), plate(A, y=300)]] * 8, [A]),
     "two cars cross": ([[plate(A, 100 + 30 * n), plate(B, 460 - 30 * n, 210)] for n in range(13)], [A, B]),

@@ -70,7 +70,7 @@ class Feed:
                 source = stack.enter_context(Recording(self._address, threads=self._cores))
                 items = views = map(self._scout.view, source)
                 if self._cores > 1:
-                    items = stack.enter_context(closing(searching_ahead(views, self._cores - 1)))
+                    items = stack.enter_context(closing(searching_ahead(views, self._cores)))
             annotator = None
             if self.camera.draw:
                 from platewise.video.drawing import Annotator

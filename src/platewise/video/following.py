@@ -18,12 +18,13 @@ from platewise.video.captions import looks_like_caption
 from platewise.video.frames import Frame
 from platewise.video.passages import Passages, Report
 from platewise.video.scouting import JITTER, View
-from platewise.video.sightings import LEGIBLE, Sighting
+from platewise.video.sightings import LEGIBLE, Sighting, size
 from platewise.video.tracking import Tracker
 from platewise.video.tracks import Track
 
 _SECOND_LOOK_SECONDS, _HURRIED_STEP_SECONDS = 0.03, 0.1
 _FIRST_FRAMES = 3
+_FAST = 2.0  # plate sizes a second
 _NARROWEST_LEGIBLE = 24  # pixels
 _EDGE_PIXELS = 2
 _CROP_MARGIN = 0.1
@@ -53,7 +54,7 @@ class Follower:
         is_urgent = frame.seconds - self._searched_at >= JITTER * step
         if view.changes or is_urgent or (view.is_due and any(map(_is_open, tracks))):
             self._search(view)
-        elif view.is_due:
+        elif view.is_still:
             self.tracker.hold(frame.seconds)
         else:
             return []
@@ -116,12 +117,16 @@ class Follower:
 
 
 def _is_open(track: Track) -> bool:
-    """Another reading may settle it, even if nothing moves."""
+    """It needs a search however little moves: it is quick, or another reading may settle it."""
     if track.misses or track.is_caption:
         return False
+    if track.clear_frames and math.hypot(*track.velocity) > _FAST * size(track.last.box):
+        return True
     if track.is_settled:
         return track.is_in_doubt or track.is_disputed
-    return track.frames < _FIRST_FRAMES or (track.vote.confidence >= LEGIBLE and not track.is_waiting)
+    return 0 < track.clear_frames <= track.frames < _FIRST_FRAMES or (
+        track.vote.confidence >= LEGIBLE and not track.is_waiting
+    )
 
 
 def _hurried_step(track: Track) -> float:

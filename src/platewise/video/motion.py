@@ -17,17 +17,23 @@ _LEAST_CHANGE, _SURE_CHANGE = 14, 42  # grey levels
 _NOISE_FACTOR = 6  # times the median difference, which is about four standard deviations of noise
 _NOISE_SAMPLE_STEP = 5
 _SPECK = np.ones((2, 2), np.uint8)  # changes that are thinner than this are noise or a trembling edge
+_NEIGHBOURHOOD = np.ones((15, 15), np.uint8)
 _FEWEST_CHANGED = 6  # thumbnail pixels: less than the smallest plate that can be read
 _CAPTION_WEIGHT = 0.02  # a ticking clock is no motion, but a vehicle at the edge is
 
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """Where a frame differs from the one that passed the gate before it."""
+    """Where a frame differs from the last one that was searched."""
 
     mask: NDArray[np.uint8]
     area: Area
     scale: float
+    share: float
+    """Of the watched area."""
+    is_new: bool
+    """Something has changed away from what was moving when that frame was searched."""
+    thumbnail: Image
 
     def touch(self, box: Bounds) -> bool:
         origin = np.array([self.area.left, self.area.top] * 2)
@@ -36,7 +42,7 @@ class Changes:
 
 
 class MotionGate:
-    """Frames are compared with the last one that passed, not with their neighbours, so slow motion adds up."""
+    """Frames are compared with the last one that was searched, not with their neighbours, so slow motion adds up."""
 
     def __init__(self, area: Area) -> None:
         self.area = area
@@ -47,7 +53,8 @@ class MotionGate:
         self._scale = 1.0
         while max(weights[area.window].shape) * self._scale > _LONGEST_THUMBNAIL_SIDE:
             self._scale /= 2  # halving is the quickest way to average
-        self._weights = self._thumbnail(weights)
+        self._weights = self._calm_weights = self._thumbnail(weights)
+        self._total_weight = max(cv2.sumElems(self._weights)[0], 1)
         self._reference: Image | None = None
 
     def check(self, grey: Image, *, force: bool = False) -> Changes | None:
@@ -61,10 +68,17 @@ class MotionGate:
         # Capped, because when most of the picture changes, the median is motion too.
         least = min(max(_LEAST_CHANGE, _NOISE_FACTOR * noise), _SURE_CHANGE)
         changed = np.asarray(cv2.erode((difference > least).view(np.uint8), _SPECK), np.uint8)
-        if not force and cv2.sumElems(changed * self._weights)[0] < 255 * _FEWEST_CHANGED:
+        weight = cv2.sumElems(changed * self._weights)[0]
+        if not force and weight < 255 * _FEWEST_CHANGED:
+            self._calm_weights = self._weights
             return None
-        self._reference = thumbnail
-        return Changes(changed, self.area, self._scale)
+        is_new = cv2.sumElems(changed * self._calm_weights)[0] >= 255 * _FEWEST_CHANGED
+        return Changes(changed, self.area, self._scale, weight / self._total_weight, is_new, thumbnail)
+
+    def accept(self, changes: Changes) -> None:
+        """Their frame is being searched."""
+        self._reference = changes.thumbnail
+        self._calm_weights = self._weights * (cv2.dilate(changes.mask, _NEIGHBOURHOOD) == 0)
 
     def _thumbnail(self, grey: Image) -> Image:
         return shrink(grey[self.area.window], self._scale).copy()

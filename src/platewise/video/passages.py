@@ -9,11 +9,12 @@ from platewise.text.spelling import fold
 from platewise.video.sightings import LEGIBLE, SURE, Sighting, is_fragment, is_same_place, is_similar
 from platewise.video.tracks import CLEAR_SCORE, Track
 
-_PARKED_SECONDS = 600.0  # how long a plate that vanished while standing is remembered at its place
+_PARKED_COOLDOWNS = 20  # how long a plate that vanished while standing is remembered at its place
 _LIKELY_PLATE_SCORE = 0.5
 _CLEAR_STANDING_PLATE_SCORE = 0.8
 _FEWEST_FRAMES_UNREAD = 3
-_TEXTS_OF_A_DISPLAY = 2
+_TICKS_OF_A_DISPLAY = 2
+_LONGEST_TICK_SECONDS = 1.0
 
 
 @dataclass(slots=True)
@@ -27,6 +28,8 @@ class Passage:
     confidence: float
     best: Sighting
     has_ended: bool = False
+    ticks: int = 0
+    """How many similar texts have taken each other's place here, with nothing driving up or away."""
 
 
 Report = tuple[Literal["seen", "ended"], Passage]
@@ -52,7 +55,7 @@ class Passages:
                 if _verdict(track):
                     _take_verdict(passage)
                 yield "ended", passage
-        memory = max(self._cooldown_seconds, _PARKED_SECONDS)
+        memory = _PARKED_COOLDOWNS * self._cooldown_seconds
         self._recent = [old for old in self._recent if not old.has_ended or seconds - old.track.seen_until < memory]
 
     def of(self, track: Track) -> Passage | None:
@@ -68,13 +71,14 @@ class Passages:
                 return
         if any(_is_misreading(track, passage) for passage in nearby):
             return
-        if sum(_stands_at(passage, track) and not passage.track.has_moved for passage in nearby) >= _TEXTS_OF_A_DISPLAY:
-            return  # a clock or a counter: its text changes, and nothing ever drives up
-        passage = Passage(new_id(), track.first, track, "", 0.0, track.clearest)
+        ticks = max((before.ticks + 1 for before in nearby if _ticks_over(before, track)), default=0)
+        # A clock or a counter is remembered, so that its next text is known for what it is, but not reported.
+        passage = Passage(new_id(), track.first, track, "", 0.0, track.clearest, ticks >= _TICKS_OF_A_DISPLAY, ticks)
         if text:
             _take_verdict(passage)
         self._recent.append(passage)
-        yield "seen", passage
+        if not passage.has_ended:
+            yield "seen", passage
 
     def _is_still_around(self, passage: Passage, track: Track) -> bool:
         away = track.first.seconds - passage.track.seen_until
@@ -107,6 +111,12 @@ def _is_vehicle(track: Track) -> bool:
 
 def _stands_at(passage: Passage, track: Track) -> bool:
     return not track.has_moved and is_same_place(passage.track.last.box, track.first.box)
+
+
+def _ticks_over(before: Passage, track: Track) -> bool:
+    is_at_once = track.first.seconds - before.track.seen_until <= _LONGEST_TICK_SECONDS
+    is_in_place = not before.track.has_moved and _stands_at(before, track)
+    return is_at_once and is_in_place and is_similar(before.text, _verdict(track))
 
 
 def _is_misreading(track: Track, passage: Passage) -> bool:

@@ -19,7 +19,9 @@ from platewise.video.zones import Area, parse_zones
 
 JITTER = 0.9
 """Frames come a little early or late, and a step that is this much of the wanted one must do."""
-_IDLE_STEP_SECONDS = 10.0  # in case the gate has missed something, as in a very dark picture
+# What has been searched before, and goes on changing a small part of the picture, is slow or far away.
+_LARGE_CHANGE, _STEPS_IF_CALM = 0.03, 3
+_IDLE_STEP_SECONDS = 30.0  # in case the gate has missed something, as in a very dark picture
 _LONGEST_LATE_STEP_SECONDS = 0.5
 _MOST_FRAMES_AHEAD = 48
 _MOST_PIXELS_AHEAD = 40_000_000
@@ -32,6 +34,7 @@ class View:
         self.frame, self.area = frame, area
         self.is_due = False
         """It is one of the frames that come at the camera's rate."""
+        self.is_still = False
         self.changes: Changes | None = None
         """Set if it is due and should be searched."""
         self._pipeline, self._lock = pipeline, threading.Lock()
@@ -70,9 +73,13 @@ class Scout:
         step = max(1 / self._camera.rate, _LONGEST_LATE_STEP_SECONDS if frame.is_late else 0)
         if frame.seconds - self._due_at >= JITTER * step:
             view.is_due, self._due_at = True, frame.seconds
-            view.changes = self._gate.check(frame.grey(), force=frame.seconds - self._searched_at >= _IDLE_STEP_SECONDS)
-            if view.changes:
-                self._searched_at = frame.seconds
+            waited = frame.seconds - self._searched_at
+            changes = self._gate.check(frame.grey(), force=waited >= _IDLE_STEP_SECONDS)
+            view.is_still = changes is None
+            has_waited = waited >= JITTER * _STEPS_IF_CALM / self._camera.rate
+            if changes and (has_waited or changes.is_new or changes.share >= _LARGE_CHANGE):
+                self._gate.accept(changes)
+                view.changes, self._searched_at = changes, frame.seconds
         return view
 
     def reset(self) -> None:

@@ -20,7 +20,7 @@ BETTER_VIEW = 1.4
 """A plate that has grown this much is worth another reading."""
 CLEAR_SCORE = 0.65
 _SMALLEST_SIZE = 16  # pixels
-_LONGEST_STEP_SECONDS = 0.45  # between sightings further apart, one car can take another's place unseen
+_LONGEST_STEP_SECONDS = 0.7  # between sightings further apart, one car can take another's place unseen
 _LONGEST_FORECAST_SECONDS = 1.0
 _SMOOTHING_SECONDS = 0.2  # over a shorter step, the detector's jitter outweighs the motion
 _SECONDS_TO_STAND = 1.0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from platewise.video.sightings import SURE, Sighting, aspect, is_fragment, ratio, size
+from platewise.video.sightings import LEGIBLE, SURE, Sighting, aspect, is_fragment, ratio, size
 
 CLEAR_SIZE = 40
 """Pixels. A smaller plate needs more readings to settle."""
@@ -64,11 +64,9 @@ class Vote:
             return False
         leader = ranking[0]
         lead = leader.weight - (ranking[1].weight if len(ranking) > 1 else 0)
-        wait = _SECONDS_TO_SETTLE_IF_PARTIAL if self._may_be_partial(leader) else _SECONDS_TO_SETTLE
-        return (
-            lead > _WINNING_LEAD * max(size(leader.best.box), CLEAR_SIZE)
-            and leader.last.seconds - leader.first.seconds >= wait
-        )
+        return lead > _WINNING_LEAD * max(
+            size(leader.best.box), CLEAR_SIZE
+        ) and leader.last.seconds - leader.first.seconds >= self._seconds_to_settle(leader)
 
     def _ranking(self) -> list[Tally]:
         """Best first, without the texts that were read while part of the plate was hidden."""
@@ -76,12 +74,16 @@ class Vote:
         whole = [tally for tally in tallies if not any(_is_part_of(tally, other) for other in tallies)]
         return sorted(whole, key=lambda tally: -tally.weight)
 
-    def _may_be_partial(self, leader: Tally) -> bool:
+    def _seconds_to_settle(self, leader: Tally) -> float:
         """A plate that comes out from behind something reads as a short text first, and then as ever longer ones."""
-        has_grown = any(
-            tally.confidence >= SURE and is_fragment(tally.text, leader.text) for tally in self._tallies.values()
-        )
-        return has_grown or leader.last.at_edge or len(leader.text) <= _SHORT_TEXT
+        if leader.last.at_edge or len(leader.text) <= _SHORT_TEXT:
+            return _SECONDS_TO_SETTLE_IF_PARTIAL
+        seconds_a_character = [
+            (leader.first.seconds - tally.first.seconds) / (len(leader.text) - len(tally.text))
+            for tally in self._tallies.values()
+            if tally.confidence >= LEGIBLE and is_fragment(tally.text, leader.text)
+        ]
+        return min(max(2 * max(seconds_a_character, default=0), _SECONDS_TO_SETTLE), _SECONDS_TO_SETTLE_IF_PARTIAL)
 
 
 def _weight(sighting: Sighting) -> float:
