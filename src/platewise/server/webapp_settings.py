@@ -15,6 +15,7 @@ _PORTED = {
     "reading": ("box_detector", "looks", "verdict"),
     "video": ("camera", "captions", "following", "passages", "sightings", "tracking", "tracks", "voting"),
 }
+_GROUP_NAMES = {"au": "Australia", "ca": "Canada", "eu": "European Union"}
 
 
 def engine_settings(detector: ModelSpec, reader: ModelSpec) -> dict[str, Any]:
@@ -32,10 +33,10 @@ def region_choices() -> list[dict[str, Any]]:
     groups = {group for region in regions.values() for group in region.groups}
     groups |= {code.partition("-")[0] for code in regions} - regions.keys()
     names = {code: region.name for code, region in regions.items()}
-    names |= {code: code.upper() if len(code) == 2 else code.replace("-", " ").title() for code in groups}
+    names |= {code: _GROUP_NAMES.get(code, code.replace("-", " ").title()) for code in groups}
     choices = []
     for code, name in sorted(names.items(), key=lambda item: item[1]):
-        kind = "group" if code in groups else "state" if "-" in code else "country"
+        kind = "country" if len(code) == 2 and code != "eu" else "group" if code in groups else "state"
         members = [region.code for region in choose_regions([code])]
         choices.append({"code": code, "name": name, "kind": kind, "members": members})
     return choices
