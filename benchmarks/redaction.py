@@ -53,12 +53,10 @@ def measure_photos(folder, _args):
             covered.append(1 - differs(place, np.full_like(place, GREY)).mean() >= COVERED_SHARE)
         changed.append(np.count_nonzero(differs(before, after) & is_other))
         others.append(np.count_nonzero(is_other))
-    print(
-        f"{len(labels)} photos in {seconds:.1f} s; {sum(covered)} of {len(covered)} plates covered, {np.mean(covered):.1%}"
-    )
-    print(
-        f"other pixels changed: {sum(changed) / sum(others):.2%} of all, {np.divide(changed, others).mean():.2%} per photo"
-    )
+    print(f"{len(labels)} photos in {seconds:.1f} s")
+    print(f"plates covered: {sum(covered)} of {len(covered)}, {np.mean(covered):.1%}")
+    overall, per_photo = sum(changed) / sum(others), np.divide(changed, others).mean()
+    print(f"other pixels changed: {overall:.2%} of all, {per_photo:.2%} of a photo on average")
 
 
 def measure_video(folder, args):

@@ -6,7 +6,7 @@ from platewise.cli import main
 from platewise.errors import DataError
 from platewise.events.settings import DeliverySettings
 from platewise.monitoring.camera_files import load_posts
-from platewise.monitoring.monitor import monitor_in_background
+from platewise.monitoring.monitor import Monitor, monitor_in_background
 from tests.events.samples import eventually
 from tests.video.cameras import MjpegCamera
 from tests.video.clips import at_rate, driving, write_clip
@@ -83,6 +83,15 @@ def test_each_camera_has_its_own_zone_and_log(tmp_path, capsys):
     for name, own, other in (("in", "KT482AB", "MX905LR"), ("out", "MX905LR", "KT482AB")):
         events = logged(tmp_path / f"{name}.db", capsys)
         assert own in events and other not in events and f'"{name}"' in events
+
+
+def test_the_log_gets_the_ends_although_the_caller_stops_listening(tmp_path, capsys):
+    clip = write_clip(tmp_path / "lanes.mp4", TWO_CARS, at_rate(1))
+
+    with Monitor(load_posts([str(clip)], {}, DeliverySettings(log=tmp_path / "events.db"))) as monitor:
+        assert next(iter(monitor)).type == "seen"
+
+    assert logged(tmp_path / "events.db", capsys).count('"ended"') == 2
 
 
 def test_in_the_background(tmp_path, capsys, caplog):

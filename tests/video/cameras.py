@@ -56,7 +56,7 @@ class RtspServer:
             publisher.join()
 
     def publish(self, clip, name="gate", loops=1000, delay=0):
-        """Play the clip in real time after `delay` seconds. Returns once it is on offer, with its first frame's time."""
+        """Play the clip in real time after `delay` seconds. Once it is on offer, return its first frame's time."""
         began = []
         arguments = clip, name, loops, delay, began
         self._publishers.append(threading.Thread(target=self._play, args=arguments, daemon=True))

@@ -1,4 +1,6 @@
 import json
+import shutil
+import sys
 from datetime import datetime
 
 import pytest
@@ -32,6 +34,14 @@ def test_the_log_gets_the_end_and_the_watch_list_marks(one_car, tmp_path, capsys
     assert "on the watch list" in capsys.readouterr().out
     assert main(["events", "--log", log, "--json"]) == 0
     assert '"right"' in capsys.readouterr().out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_file_name_that_is_no_text_is_logged(one_car, tmp_path, capsys):
+    clip = shutil.copy(one_car, tmp_path / "caf\udce9\n.mp4")
+
+    assert main(["watch", str(clip), "--json", "--log", str(tmp_path / "events.db")]) == 0
+    assert json.loads(capsys.readouterr().out)["source"].endswith("caf??.mp4")
 
 
 def test_a_bad_source_fails_the_run_but_not_the_others(one_car, capsys):

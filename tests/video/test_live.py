@@ -120,7 +120,7 @@ def test_a_camera_that_freezes_counts_as_down(mjpeg, monkeypatch):
     assert messages.seen == ["KT482AB", "MX905LR"]
 
 
-def test_a_slow_machine_drops_frames_and_does_not_fall_behind(mjpeg):
+def test_a_slow_machine_drops_frames_and_does_not_fall_behind(mjpeg, caplog):
     detector, delays = Pipeline(threads=1).detector, []
 
     class SlowDetector:
@@ -141,6 +141,7 @@ def test_a_slow_machine_drops_frames_and_does_not_fall_behind(mjpeg):
 
     assert messages.seen == ["KT482AB"]
     assert watcher.feeds[0].dropped > 20
+    assert "frames were dropped" in caplog.text
     assert max(delays) < 2.5  # without dropping, the seventh would be nearly 4 s late
 
 

@@ -70,6 +70,7 @@ CASES = {
     "one glimpse of lettering": (standing(1, score=0.55), []),
     "a misreading is outvoted": (moving([A, LIKE_A, A, A, A, A]), [A]),
     "O and 0 are one vehicle": (moving(["AB012CD"] * 5) + gap(3) + moving(["ABO12CD"] * 5), ["AB012CD"]),
+    "O and 0 do not split the vote": (moving(["ABO12CD", "AB012CD", "AB012CD", "ABO12CD", "AB012CD"]), ["AB012CD"]),
     "unreadable": (moving([""] * 8), [""]),
     "unreadable, and lost for three seconds": (moving([""] * 5, pace=8) + gap(3) + moving([""] * 5, 200, 8), [""]),
     "a different doubtful text each time": (moving([A, B, "ZZ111ZZ", "QQ777QQ"], confidence=0.3), [""]),
@@ -105,6 +106,12 @@ def test_each_vehicle_is_reported_once(frames, texts):
 
 def test_a_clear_plate_is_reported_at_its_third_reading_and_not_read_again():
     reports, readings = follow(moving([A] * 40, pace=10))
+
+    assert (reports[0][:2], readings) == ([2, "seen"], 3)
+
+
+def test_a_flicker_between_o_and_0_neither_delays_nor_weakens_the_vote():
+    reports, readings = follow(moving(["ABO12CD", "AB012CD"] * 10))
 
     assert (reports[0][:2], readings) == ([2, "seen"], 3)
 

@@ -32,6 +32,7 @@ class Monitor:
         self.feeds = self._watcher.feeds
         self._deliveries = {feed.name: post.delivery for feed, post in zip(self.feeds, posts, strict=True)}
         self._dispatchers: dict[DeliverySettings, Dispatcher] = {}
+        self._messages = self._dispatched()
 
     def __enter__(self) -> "Monitor":
         with ExitStack() as stack:
@@ -42,9 +43,15 @@ class Monitor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._open_outputs.close()
+        with self._open_outputs:
+            self.stop()
+            for _message in self._messages:  # a caller that has stopped listening must not cost the outputs anything
+                pass
 
     def __iter__(self) -> Iterator[Message | PlatewiseError]:
+        return self._messages
+
+    def _dispatched(self) -> Iterator[Message | PlatewiseError]:
         for item in self._watcher:
             if isinstance(item, PlatewiseError):
                 yield item

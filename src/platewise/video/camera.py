@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,8 +36,9 @@ class Camera:
     """The keywords of `Pipeline`."""
 
     def __post_init__(self) -> None:
-        if not self.name:
-            object.__setattr__(self, "name", without_secrets(self.address)[-LONGEST_NAME:])
+        name = self.name or without_secrets(self.address)[-LONGEST_NAME:]
+        # A file's name may hold bytes that are no text, which JSON, SQLite and MQTT cannot carry.
+        object.__setattr__(self, "name", re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", name))
         if not self.address:
             raise OptionError("a source is a file, a URL or a webcam's number, and cannot be empty")
         if len(self.name) > LONGEST_NAME:

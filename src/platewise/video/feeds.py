@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -19,6 +20,8 @@ from platewise.video.streams import Stream
 
 log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_WARNINGS = 60
+
 
 class Feed:
     """Iterate over it for the camera's messages. Other threads may read its counters."""
@@ -30,6 +33,7 @@ class Feed:
         self.is_up = False
         self._address, self._stop, self._cores = parse_address(camera.address), stop, cores
         self._late, self._has_been_down = 0, False
+        self._warned_at, self._warned_of = time.monotonic(), 0
         self._scout, self._follower = Scout(camera, pipeline), Follower(camera, pipeline)
         self._stream = Stream(self._address, camera.name, stop) if self._address.is_live else None
 
@@ -56,8 +60,7 @@ class Feed:
         finally:
             self.is_up = False
         yield from self._follower.flush()
-        if self.dropped:
-            log.warning("%s: %d frames were dropped to keep up", self.name, self.dropped)
+        self._warn_of_drops()
 
     def _follow(self) -> Iterator[Message]:
         with ExitStack() as stack:
@@ -84,9 +87,16 @@ class Feed:
                     continue
                 self.frames, self.is_up = self.frames + 1, True
                 self._late += item.frame.is_late and not item.is_due
+                if time.monotonic() - self._warned_at > _SECONDS_BETWEEN_WARNINGS:
+                    self._warn_of_drops()
                 yield from self._follower.step(item)
                 if annotator:
                     annotator.add(item)
+
+    def _warn_of_drops(self) -> None:
+        if new := self.dropped - self._warned_of:
+            log.warning("%s: %d frames were dropped to keep up", self.name, new)
+        self._warned_at, self._warned_of = time.monotonic(), self._warned_of + new
 
     def _on_status(self, status: SourceStatus) -> Iterator[Message]:
         if status.type == "source_down":

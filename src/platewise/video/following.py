@@ -118,15 +118,16 @@ class Follower:
 
 def _is_open(track: Track) -> bool:
     """It needs a search however little moves: it is quick, or another reading may settle it."""
-    if track.misses or track.is_caption:
+    if track.is_caption:
         return False
+    if track.misses:  # the detector may have blinked just as the vehicle came to rest
+        return track.misses < _FIRST_FRAMES and track.clear_frames > 0 and not track.is_settled
     if track.clear_frames and math.hypot(*track.velocity) > _FAST * size(track.last.box):
         return True
     if track.is_settled:
         return track.is_in_doubt or track.is_disputed
-    return 0 < track.clear_frames <= track.frames < _FIRST_FRAMES or (
-        track.vote.confidence >= LEGIBLE and not track.is_waiting
-    )
+    is_new = track.clear_frames > 0 and track.frames < _FIRST_FRAMES
+    return is_new or (track.vote.confidence >= LEGIBLE and not track.is_waiting)
 
 
 def _hurried_step(track: Track) -> float:

@@ -16,19 +16,20 @@ from platewise.video.writing import is_same_file
 from platewise.video.zones import Area, parse_zones
 
 _GRID_STEPS = (20, 50, 100, 200, 500, 1000)
+_MOST_WAIT_SECONDS = 10
 _MOST_GRID_LINES = 16
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
 
 def save_snapshot(camera: Camera, path: Path) -> None:
-    """The first frame. What lies outside the zones is dimmed."""
+    """The first key frame, as those before it may be grey. What lies outside the zones is dimmed."""
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise OptionError(f"{path}: a snapshot's name must end in .jpg or .png")
     if is_same_file(path, Path(camera.address)):
         raise OptionError(f"{path}: the snapshot would overwrite its source")
     zones = parse_zones(camera.zone)
     with Recording(parse_address(camera.address)) as recording:
-        frame = next(iter(recording), None)
+        frame = next((each for each in recording if each.decoded.key_frame or each.seconds > _MOST_WAIT_SECONDS), None)
     if frame is None:
         raise VideoError(f"{camera.name}: it gives no picture")
     area, rgb = Area(zones, frame.size), frame.rgb()

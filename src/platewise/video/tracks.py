@@ -1,5 +1,6 @@
 """One plate, followed from frame to frame."""
 
+from platewise.text.spelling import fold
 from platewise.video.sightings import (
     LEGIBLE,
     SURE,
@@ -106,7 +107,7 @@ class Track:
         leader = self.vote.leader
         if leader is None or not self.last_read.text or self.last_read.confidence < SURE:
             return False
-        return self.last_read.text != leader.text and not is_fragment(self.last_read.text, leader.text)
+        return fold(self.last_read.text) != fold(leader.text) and not is_fragment(self.last_read.text, leader.text)
 
     @property
     def direction(self) -> str | None:

@@ -1,7 +1,6 @@
 """The vote over the readings of one plate."""
 
-from dataclasses import dataclass
-
+from platewise.text.spelling import fold
 from platewise.video.sightings import LEGIBLE, SURE, Sighting, aspect, is_fragment, ratio, size
 
 CLEAR_SIZE = 40
@@ -14,18 +13,26 @@ _HIDDEN_ASPECT_RATIO = 1.1  # a box changes its shape by more than this when cha
 _MOST_TEXTS = 8
 
 
-@dataclass(slots=True)
 class Tally:
-    """The readings that gave one text."""
+    """The readings that gave one text, but for O/0 and I/1. `text` and `best` are of the heaviest spelling."""
 
-    text: str
-    first: Sighting
-    last: Sighting
-    best: Sighting
-    count: int = 0
-    weight: float = 0.0
-    confidence: float = 0.0
-    """That of the surest."""
+    def __init__(self, first: Sighting) -> None:
+        self.first = self.last = self.best = first
+        self.text = ""
+        self.count = 0
+        self.weight = 0.0
+        self.confidence = 0.0
+        """That of the surest."""
+        self._spellings: dict[str, tuple[float, Sighting]] = {}
+
+    def add(self, text: str, sighting: Sighting) -> None:
+        weight, best = self._spellings.get(text, (0.0, sighting))
+        self._spellings[text] = weight + _weight(sighting), max(best, sighting, key=_weight)
+        self.text = max(self._spellings, key=lambda spelling: self._spellings[spelling][0])
+        self.last, self.best = sighting, self._spellings[self.text][1]
+        self.count += 1
+        self.weight += _weight(sighting)
+        self.confidence = max(self.confidence, sighting.confidence)
 
 
 class Vote:
@@ -37,14 +44,10 @@ class Vote:
     def add(self, sighting: Sighting) -> None:
         if not sighting.text:
             return
-        if sighting.text not in self._tallies and len(self._tallies) >= _MOST_TEXTS:
-            del self._tallies[min(self._tallies.values(), key=lambda tally: tally.weight).text]
-        tally = self._tallies.setdefault(sighting.text, Tally(sighting.text, sighting, sighting, sighting))
-        tally.last = sighting
-        tally.best = max(tally.best, sighting, key=_weight)
-        tally.count += 1
-        tally.weight += _weight(sighting)
-        tally.confidence = max(tally.confidence, sighting.confidence)
+        key = fold(sighting.text)
+        if key not in self._tallies and len(self._tallies) >= _MOST_TEXTS:
+            del self._tallies[min(self._tallies, key=lambda other: self._tallies[other].weight)]
+        self._tallies.setdefault(key, Tally(sighting)).add(sighting.text, sighting)
 
     @property
     def leader(self) -> Tally | None:
