@@ -18,10 +18,11 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
+from platewise.events import key_blocks
 from platewise.events.database import Database
 from platewise.events.dispatcher import Dispatcher
 from platewise.events.erasure import erase_plate
-from platewise.events.log import record
+from platewise.events.log import row_of
 from platewise.events.search import Query, search
 from platewise.events.settings import DeliverySettings
 from platewise.events.visits import Way, find_visits
@@ -30,6 +31,7 @@ from platewise.results import Event, new_id
 START = datetime(2025, 1, 1, tzinfo=UTC)
 SOURCES = ("north-in", "north-out", "south-in", "south-out")
 PAGE = 50
+SEEN_AND_ENDED = 3
 
 
 def made_up_event(number: int) -> Event:
@@ -41,12 +43,17 @@ def made_up_event(number: int) -> Event:
 
 
 def fill(path: Path, count: int) -> None:
+    """In bulk, which takes half the time of logging each message."""
     with Database(path, create=True) as database:
         for pragma in ("cache_size = -1000000", "synchronous = OFF", "secure_delete = OFF"):
             database.configure(pragma)
+        numbers = range(1, count + 1)
+        columns = list(row_of(made_up_event(0), 0, 0, None))
+        insert = f"INSERT INTO events ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
         with database.writing() as sql:
-            for number in range(count):
-                record(sql, made_up_event(number))
+            sql.executemany(insert, (row_of(made_up_event(n), n, SEEN_AND_ENDED, None) for n in numbers))
+            sql.execute("UPDATE clock SET revision = ?", [count])
+            key_blocks.refresh(sql, numbers)
 
 
 def median_ms(work: Callable[[], object], repeats: int = 5) -> float:

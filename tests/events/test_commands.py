@@ -34,11 +34,11 @@ def run(capsys):
 
 
 def test_the_table(log, run):
-    listed = event(formatted="AB-123-CD", direction="left", watchlist=WatchMatch("AB123CD", "Anna"))
+    listed = event(formatted="AB-123-CD", direction="left", watchlist=WatchMatch("AB123CD", "Flat 4"))
     write_log(log, [listed, event("", minute=1, confidence=0)])
     assert run("events", log).out.splitlines() == [
         "2026-03-01 18:01:00  (unreadable)  0.00  gate",
-        "2026-03-01 18:00:00  AB-123-CD     0.90  gate  left  [listed: Anna]",
+        "2026-03-01 18:00:00  AB-123-CD     0.90  gate  left  [listed: Flat 4]",
     ]
 
 
@@ -57,9 +57,14 @@ def test_a_day_is_a_whole_local_day(log, run):
 
 
 def test_csv_cells_stay_text(log, run):
-    write_log(log, [event("12E34", source="=1+1", watchlist=WatchMatch("12E34", "Anna, Bo"))])
+    write_log(log, [event("12E34", source="=1+1", watchlist=WatchMatch("12E34", "Flat 4, Van"))])
     [row] = csv.DictReader(io.StringIO(run("events", log, "--csv").out))
-    assert (row["text"], row["source"], row["watchlist_label"], row["left"]) == ("'12E34", "'=1+1", "Anna, Bo", "10.0")
+    assert (row["text"], row["source"], row["watchlist_label"], row["left"]) == (
+        "'12E34",
+        "'=1+1",
+        "Flat 4, Van",
+        "10.0",
+    )
 
 
 def test_crops_are_saved(log, run, tmp_path):

@@ -51,7 +51,7 @@ def test_an_erased_event_does_not_come_back(log):
 
 def test_records_that_name_the_plate_in_other_ways_go_too(log, receiver):
     corrected, first_misread = event("AB123CD"), event("AB123C")
-    near_match = event("AB128CD", watchlist=WatchMatch("AB123CD", "Anna", "near"))
+    near_match = event("AB128CD", watchlist=WatchMatch("AB123CD", "Flat 4", "near"))
     messages = [corrected, near_match, first_misread, replace(first_misread, type="ended", text="AB123CD")]
     write_log(log, [*messages, event("AB123CE")], webhook=(receiver.url,))
     with Database(log) as database, database.writing() as sql:

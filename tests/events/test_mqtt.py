@@ -100,21 +100,21 @@ def test_the_broker_tells_of_a_killed_process(broker):
 
 
 def test_a_wrong_password_or_access_list_keeps_messages_waiting(broker, tmp_path, monkeypatch, caplog):
-    subprocess.run(["mosquitto_passwd", "-b", "-c", tmp_path / "users", "anna", "right"], check=True)
-    (tmp_path / "rules").write_text("user anna\ntopic read #\n")
+    subprocess.run(["mosquitto_passwd", "-b", "-c", tmp_path / "users", "gate", "right"], check=True)
+    (tmp_path / "rules").write_text("user gate\ntopic read #\n")
     login = f"password_file {tmp_path / 'users'}"
     broker.start(login, f"acl_file {tmp_path / 'rules'}")
-    with to(broker.url.replace("//", "//anna:hunter2@")) as dispatcher:
+    with to(broker.url.replace("//", "//gate:hunter2@")) as dispatcher:
         dispatcher.send(event())
     assert "refuses the connection: Not authorized" in caplog.text and "hunter2" not in caplog.text
 
     monkeypatch.setenv("PLATEWISE_MQTT_PASSWORD", "right")
-    url = broker.url.replace("//", "//anna@")
+    url = broker.url.replace("//", "//gate@")
     with to(url):
         eventually(lambda: "refuses platewise/gate/event: Not authorized" in caplog.text)
     broker.stop()
     broker.start(login)
-    with broker.subscriber(login=("anna", "right")) as messages, to(url):
+    with broker.subscriber(login=("gate", "right")) as messages, to(url):
         eventually(lambda: messages.texts() == ["AB123CD"])
 
 

@@ -22,10 +22,10 @@ def listing(tmp_path):
     [
         ("AB123CD", ""),
         ("# residents\n\n  ab-123 cd  \nXY99\n", ""),
-        ("ab 123 cd  # Anna\n", "Anna"),
-        ("AB–123·CD,Anna\r\nXY99,Bo\r\n", "Anna"),
-        ("\ufeffResidents;;\n\nName;Flat;Licence Plate\nAnna;4;Ab 123 Cd\n;;\n", "Anna"),
-        ("Owner\tNotes\tReg no.\nAnna\tblue van\tAB123CD\n", "Anna"),
+        ("ab 123 cd  # Flat 4\n", "Flat 4"),
+        ("AB–123·CD,Flat 4\r\nXY99,Van\r\n", "Flat 4"),
+        ("\ufeffResidents;;\n\nName;Flat;Licence Plate\nFlat 4;4;Ab 123 Cd\n;;\n", "Flat 4"),
+        ("Owner\tNotes\tReg no.\nFlat 4\tblue van\tAB123CD\n", "Flat 4"),
     ],
 )
 def test_lists_as_people_type_them(listing, text, label, caplog):
@@ -53,7 +53,7 @@ def test_near_matches_are_opt_in(listing, read, by_default, if_near):
 
 
 def test_an_exact_match_beats_an_earlier_near_one(listing):
-    assert listing("AB123CE,Bo\nAB123CD,Anna\n", near=True).match("AB123CD").label == "Anna"
+    assert listing("AB123CE,Van\nAB123CD,Flat 4\n", near=True).match("AB123CD").label == "Flat 4"
 
 
 def test_the_file_is_read_again_when_it_changes(listing, tmp_path):
@@ -85,7 +85,7 @@ def test_a_missing_list_is_refused_at_the_start(tmp_path):
         ("1.2E+35", "turned the plate into the number"),
         ("XY*", "wildcard"),
         ("---", "no plate"),
-        ("XY99 Anna", "put a comma before a name"),
+        ("XY99 Flat 4", "put a comma before a name"),
         ("XY99,CD456EF", "start a line with each plate"),
     ],
 )
@@ -97,8 +97,8 @@ def test_a_doubtful_row_is_named_and_spoils_no_other(listing, row, warning, capl
 
 
 def test_the_mark_reaches_the_caller_and_the_log(tmp_path, log):
-    (tmp_path / "list.txt").write_text("ab 123 cd, Anna\n")
+    (tmp_path / "list.txt").write_text("ab 123 cd, Flat 4\n")
     with Dispatcher(DeliverySettings(log=log, watchlist=tmp_path / "list.txt")) as dispatcher:
-        assert dispatcher.send(event("AB123CD")).watchlist.label == "Anna"
+        assert dispatcher.send(event("AB123CD")).watchlist.label == "Flat 4"
         assert dispatcher.send(event("XY99", watchlist=WatchMatch("XY99"))).watchlist is None
-    assert [fields["watchlist"]["label"] for fields in logged(log, listed=True)] == ["Anna"]
+    assert [fields["watchlist"]["label"] for fields in logged(log, listed=True)] == ["Flat 4"]

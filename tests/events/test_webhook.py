@@ -143,14 +143,14 @@ def test_keep_days_limits_the_outbox_too(receiver, caplog):
 
 
 def test_secrets_in_the_url_are_used_but_never_shown_or_stored(receiver, caplog):
-    url = f"http://anna:p%40ss@127.0.0.1:{receiver.port}/hidden päth?key=hidden"
+    url = f"http://gate:p%40ss@127.0.0.1:{receiver.port}/hidden päth?key=hidden"
     with to(url) as dispatcher:
         dispatcher.send(event())
         eventually(lambda: "refused" in caplog.text)
         receiver.start()
         [request] = eventually(lambda: receiver.taken)
     assert request.path == "/hidden%20p%C3%A4th?key=hidden"
-    assert b64decode(request.headers["Authorization"].removeprefix("Basic ")) == b"anna:p@ss"
+    assert b64decode(request.headers["Authorization"].removeprefix("Basic ")) == b"gate:p@ss"
     shown = caplog.text + repr(dispatcher.settings) + default_database().read_text("latin-1")
     assert not any(secret in shown for secret in ("hidden", "p%40ss", "p@ss"))
 

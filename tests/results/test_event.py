@@ -17,7 +17,7 @@ def test_an_event_survives_json():
         last_seconds=3.5,
         direction="left",
         region="cn",
-        watchlist=WatchMatch("京A12345", "Li", "near"),
+        watchlist=WatchMatch("京A12345", "Van", "near"),
         crop_jpeg=JPEG,
     )
     assert message_from_dict(json.loads(json.dumps(whole.to_dict(crop=True)))) == whole

@@ -37,7 +37,7 @@ def test_the_described_schema_is_the_events_own():
 
 
 def test_each_id_and_type_is_taken_once(client):
-    seen = event("ONCE1", crop_jpeg=JPEG, watchlist=WatchMatch("ONCE1", "Anna"))
+    seen = event("ONCE1", crop_jpeg=JPEG, watchlist=WatchMatch("ONCE1", "Flat 4"))
     ended = replace(seen, type="ended", direction="left", crop_jpeg=None)
     assert client.post("/v1/events", json=seen.to_dict(crop=True)).json() == {"accepted": 1, "duplicates": 0}
     assert post(client, seen, ended, ended).json() == {"accepted": 1, "duplicates": 2}
@@ -112,7 +112,7 @@ def test_a_busy_log_asks_the_sender_to_try_again(tmp_path, monkeypatch):
 
 
 def test_another_machines_webhook_is_logged_marked_and_passed_on(tmp_path):
-    (tmp_path / "list.txt").write_text("AB123CD, Anna")
+    (tmp_path / "list.txt").write_text("AB123CD, Flat 4")
     onward = HttpReceiver()
     onward.start()
     delivery = DeliverySettings(webhook=(onward.url,), watchlist=tmp_path / "list.txt")
@@ -124,7 +124,7 @@ def test_another_machines_webhook_is_logged_marked_and_passed_on(tmp_path):
         eventually(lambda: len(onward.taken) == 3)
     onward.stop()
     assert [request.json["type"] for request in onward.taken] == ["source_up", "seen", "ended"]
-    assert onward.taken[1].json["watchlist"]["label"] == "Anna"
+    assert onward.taken[1].json["watchlist"]["label"] == "Flat 4"
     assert texts(tmp_path / "events.db", listed=True) == ["AB123CD"]
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 from sqlite3 import Connection
+from typing import Any
 
 from platewise.events import key_blocks
 from platewise.events.database import milliseconds
@@ -71,14 +72,8 @@ def listed_key(event: Event) -> str | None:
     return plate_key(event.watchlist.plate) if event.watchlist else None
 
 
-def _with_text(event: Event, text: str) -> Event:
-    return event if text == event.text else replace(event, text=text, formatted=text, region=None)
-
-
-def _store(sql: Connection, event: Event, types: int, corrected_from: str | None) -> None:
-    [(revision,)] = sql.execute("UPDATE clock SET revision = revision + 1 RETURNING revision")
-    key = plate_key(event.text)
-    row = {
+def row_of(event: Event, revision: int, types: int, corrected_from: str | None) -> dict[str, Any]:
+    return {
         "id": event.id,
         "revision": revision,
         "types": types,
@@ -86,19 +81,28 @@ def _store(sql: Connection, event: Event, types: int, corrected_from: str | None
         "last_ms": milliseconds(event.last_time),
         "source": event.source,
         "text": event.text,
-        "key": key,
+        "key": plate_key(event.text),
         "direction": event.direction,
         "listed": listed_key(event),
         "corrected_from": corrected_from,
         "json": json.dumps(event.to_dict(), ensure_ascii=False, separators=(",", ":")),
     }
+
+
+def _with_text(event: Event, text: str) -> Event:
+    return event if text == event.text else replace(event, text=text, formatted=text, region=None)
+
+
+def _store(sql: Connection, event: Event, types: int, corrected_from: str | None) -> None:
+    [(revision,)] = sql.execute("UPDATE clock SET revision = revision + 1 RETURNING revision")
+    row = row_of(event, revision, types, corrected_from)
     columns, values = ", ".join(row), ", ".join(f":{column}" for column in row)
     if known := sql.execute("SELECT number, key FROM events WHERE id = ?", [event.id]).fetchone():
         number, earlier_key = known
         sql.execute(f"UPDATE events SET ({columns}) = ({values}) WHERE id = :id", row)
-        key_blocks.refresh(sql, [number] if key != earlier_key else [])
+        key_blocks.refresh(sql, [number] if row["key"] != earlier_key else [])
     else:
         [(number,)] = sql.execute(f"INSERT INTO events ({columns}) VALUES ({values}) RETURNING number", row)
-        key_blocks.add(sql, number, key)
+        key_blocks.add(sql, number, row["key"])
     if event.crop_jpeg:
         sql.execute("REPLACE INTO crops VALUES (?, ?)", [number, event.crop_jpeg])

@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 
 from platewise.errors import OptionError
 from platewise.reading.verdict import unread
+from platewise.redaction import covering
 from platewise.results import Plate
 from platewise.server.readers import Readers
 from platewise.server.routes.describing import UPLOAD_REFUSALS, refusals, upload_body
@@ -23,7 +24,6 @@ router = APIRouter(tags=["Reading"])
 _MAX_CALLS = 2**31 - 1  # there is no limit, but Home Assistant subtracts the calls from this
 _PLAUSIBLE = 0.25
 """Home Assistant opens a gate for any of the candidates, so long shots are left out."""
-_REDACTION_THRESHOLD = 0.15
 _BOX_KEYS = ("xmin", "ymin", "xmax", "ymax")
 _NO_VEHICLE = {"score": 0.0, "type": "Unknown", "box": dict.fromkeys(_BOX_KEYS, 0)}
 _NO_MAKE_OR_COLOUR = {
@@ -43,7 +43,7 @@ _NO_MAKE_OR_COLOUR = {
         camera_id={"type": "string"},
         timestamp={"type": "string"},
         mmc={"type": "string", "description": "true adds make, model, colour and orientation, all unknown"},
-        config={"type": "string", "description": "JSON: region, mode, detection_mode, threshold_d, threshold_o"},
+        config={"type": "string", "default": "{}", "description": "JSON, with region, mode, thresholds and the like"},
     ),
 )
 async def plate_reader(request: Request, services: AllServices) -> JSONResponse:
@@ -91,7 +91,7 @@ def _plates(readers: Readers, upload: Upload, config: dict[str, Any]) -> list[Pl
     strict = config.get("region") == "strict" and (bool(regions) or readers.has_region)
     threshold = as_fraction(config.get("threshold_d"))
     if config.get("mode") == "redaction":  # what cannot be read must be covered too
-        pipeline = readers.pipeline(regions, threshold=_REDACTION_THRESHOLD if threshold is None else threshold)
+        pipeline = readers.pipeline(regions, threshold=covering.THRESHOLD if threshold is None else threshold)
         found = pipeline.locate(upload.picture)
         read = pipeline.read_at(upload.picture, found)
         return [plate or unread(detection) for plate, detection in zip(read, found, strict=True)]
