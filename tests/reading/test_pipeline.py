@@ -96,6 +96,12 @@ def test_crops(pipeline):
     assert (found.text, found.box) == (TEXT, (0, 0, 205, 50))
 
 
+def test_a_plate_that_fills_little_of_its_crop(pipeline):
+    [found] = pipeline.read(car()[200:600, 100:700], crop=True)
+    assert found.text == TEXT
+    assert np.allclose(found.corners[0], np.subtract(BOX[:2], (100, 200)), atol=6)
+
+
 def test_regions_format_and_filters_filter():
     [found] = platewise.read(CAR, region="FR")
     assert (found.text, found.formatted, found.region) == (TEXT, "PW-482-KT", "fr")

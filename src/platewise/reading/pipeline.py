@@ -2,25 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from platewise.errors import ImageError, OptionError
 from platewise.imaging.decoding import ImageLike, load_picture
-from platewise.imaging.geometry import Image, box_to_quad
+from platewise.imaging.geometry import Image, area, box_to_quad
 from platewise.imaging.picture import Picture
 from platewise.reading.folders import ModelName
 from platewise.reading.loading import load_model
-from platewise.reading.looks import look_at
+from platewise.reading.looks import LIKELY_PLATE_SCORE, Sight, look_at
 from platewise.reading.protocols import Detection, Detector, Reader
 from platewise.reading.verdict import DEFAULT_THRESHOLD, judge, unread
 from platewise.reading.workers import cores, map_in_order
-from platewise.results import Plate
+from platewise.results.plate import SURE_CONFIDENCE, Plate
 from platewise.text.ranking import Ranking
 
 _MOST_THREADS_PER_PICTURE = 4  # the networks are too small to gain from more
 _CROPS_PER_BATCH = 8
+_LOOSE_SHARE = 0.35  # of a crop; a larger find is either what the reader has seen already, or a piece of it
 
 
 class Pipeline:
@@ -108,7 +110,20 @@ class Pipeline:
 
     def _read_at(self, places: Sequence[tuple[Picture, Detection]], crop: bool) -> list[Plate | None]:
         sights = look_at(self.reader, places)
+        if crop:
+            sights = [self._tightened(sight) for sight in sights]
         return [judge(sight, self._ranking, self.threshold, crop) for sight in sights]
+
+    def _tightened(self, sight: Sight) -> Sight:
+        """The plate of a crop that is hard to read may fill only a small part of it: let the detector look."""
+        if sight.certainty() >= SURE_CONFIDENCE:
+            return sight
+        whole = sight.detection
+        for found in self.locate(sight.picture)[:1]:
+            if found.score >= LIKELY_PLATE_SCORE and area(found.box_xyxy) < _LOOSE_SHARE * area(whole.box_xyxy):
+                [closer] = look_at(self.reader, [(sight.picture, found)])
+                return max(sight, replace(closer, detection=whole), key=Sight.certainty)
+        return sight
 
 
 def _whole(crop: Picture) -> Detection:
