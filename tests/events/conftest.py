@@ -5,11 +5,6 @@ from tests.events.receivers import HttpReceiver, Mosquitto
 
 
 @pytest.fixture(autouse=True)
-def own_data_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-
-
-@pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(courier, "FIRST_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(courier, "LONGEST_PAUSE_SECONDS", 0.05)

@@ -4,11 +4,6 @@ from tests.sample import CAR
 from tests.server.running import TOKEN, client_of, running_server
 
 
-@pytest.fixture(autouse=True)
-def own_data_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-
-
 @pytest.fixture(scope="session")
 def car():
     """A photo of PW482KT."""

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platewise.imaging.geometry import Box, Image, Size, area, box_to_quad, containment, intersection, iou
+from platewise.imaging.geometry import Box, Image, Size, area, box_to_quad, containment, intersection
 from platewise.imaging.picture import Picture
 from platewise.imaging.warping import resize, shrink
 from platewise.reading.folders import ONNX_FILE, ModelSpec
@@ -34,6 +34,7 @@ CLOSE_UP_SIZE, CLOSE_UP_PLATE_WIDTH = (128, 96), 52
 OVERVIEW_SAY_BY_WIDTH = {20: 0.2, WELL_SEEN_WIDTH: 0.55}
 DISTANT_SIDE, DISTANT_BORDER = 160, 32
 FILLS_FRAME = 0.7
+SAME_BOX_IOU, SAME_PLATE_OVERLAP = 0.6, 0.5
 
 
 class BoxDetector:
@@ -63,7 +64,7 @@ class BoxDetector:
     def _search(self, view: Image, picture: Picture, threshold: float, border: int = 0) -> list[Detection]:
         """Search a resized copy of the whole picture."""
         scores, boxes = self._run(view, border)
-        to_picture = np.tile(np.divide(picture.size, view.shape[1::-1]), 2).astype(np.float32)
+        to_picture = np.array([picture.size[0] / view.shape[1], picture.size[1] / view.shape[0]] * 2, np.float32)
         likely = scores >= threshold
         return list(_merge_cells(scores[likely], boxes[likely] * to_picture, picture))
 
@@ -126,20 +127,22 @@ def _is_piece(part: Detection, whole: Detection) -> bool:
 
 def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> Iterator[Detection]:
     """Many cells see each plate. The best one gives its score, and all that agree with it vote on its box."""
-    boxes = intersection(boxes, np.array([[0, 0, *picture.size]], np.float32))
-    inside = area(boxes) >= 1
-    scores, boxes = scores[inside], boxes[inside]
-    while len(scores):
-        best = scores.argmax()
-        weights = np.square(scores) * (iou(boxes, boxes[best]) > 0.6)
+    boxes = np.minimum(np.maximum(boxes, 0), np.array(picture.size * 2, np.float32))
+    areas = area(boxes)
+    scores = scores * (areas >= 1)
+    while len(scores) and scores[best := scores.argmax()] > 0:
+        common = area(intersection(boxes, boxes[best]))
+        weights = scores * scores * (common > SAME_BOX_IOU * (areas + areas[best] - common))
         yield Detection(weights @ boxes / weights.sum(), float(scores[best]))
-        others = containment(boxes, boxes[best]) < 0.5
-        scores, boxes = scores[others], boxes[others]
+        scores = scores * (common < SAME_PLATE_OVERLAP * np.minimum(areas, areas[best]))
 
 
 def _distinct(detections: list[Detection]) -> list[Detection]:
     kept: list[Detection] = []
     for detection in sorted(detections, key=lambda detection: -detection.score):
-        if not kept or containment(np.stack([other.box_xyxy for other in kept]), detection.box_xyxy).max() < 0.5:
+        if (
+            not kept
+            or containment(np.stack([other.box_xyxy for other in kept]), detection.box_xyxy).max() < SAME_PLATE_OVERLAP
+        ):
             kept.append(detection)
     return kept

@@ -2,7 +2,8 @@
 
 import heapq
 import math
-from itertools import product
+from collections.abc import Iterator
+from itertools import groupby, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,17 +33,22 @@ def decode(probabilities: NDArray[np.float32], alphabet: Alphabet) -> list[Hypot
     return sorted(by_text.values(), key=lambda hypothesis: -hypothesis.probability)
 
 
-def _search(row: NDArray[np.float32]) -> list[tuple[Classes, float]]:
-    """Prefix beam search. Most columns have one likely class, so plain Python beats array operations here."""
-    columns: dict[int, list[tuple[int, float]]] = {}
+def _choices(row: NDArray[np.float32]) -> Iterator[list[tuple[int, float]]]:
+    """Each column's likely classes. A run of columns that allow only the same one is as good as a single column."""
     likely = row[row >= LEAST_CLASS_PROBABILITY]
     least = np.sort(likely)[-MOST_CHOICES] if len(likely) > MOST_CHOICES else LEAST_CLASS_PROBABILITY
     at, classes = np.nonzero(row >= np.minimum(least, row.max(1, keepdims=True)))
+    columns: dict[int, list[tuple[int, float]]] = {}
     for column, label, probability in zip(at.tolist(), classes.tolist(), row[at, classes].tolist(), strict=True):
         columns.setdefault(column, []).append((label, probability))
+    for only, run in groupby(columns.values(), lambda choices: choices[0][0] if len(choices) == 1 else None):
+        yield from run if only is None else [[(only, math.prod(choices[0][1] for choices in run))]]
 
+
+def _search(row: NDArray[np.float32]) -> list[tuple[Classes, float]]:
+    """Prefix beam search. Most columns have one likely class, so plain Python beats array operations here."""
     beam: dict[Classes, list[float]] = {(): [1.0, 0.0]}  # a prefix's probability if it ends in a blank, and if not
-    for choices in columns.values():
+    for choices in _choices(row):
         grown: dict[Classes, list[float]] = {}
         for prefix, (closed, open_) in beam.items():
             for label, probability in choices:
@@ -53,7 +59,7 @@ def _search(row: NDArray[np.float32]) -> list[tuple[Classes, float]]:
                     grown.setdefault((*prefix, label), [0.0, 0.0])[1] += closed * probability
                 else:
                     grown.setdefault((*prefix, label), [0.0, 0.0])[1] += (closed + open_) * probability
-        beam = grown if len(choices) == 1 and choices[0][0] == BLANK else _pruned(grown)
+        beam = grown if len(grown) == 1 or (len(choices) == 1 and choices[0][0] == BLANK) else _pruned(grown)
     return [(prefix, sum(ends)) for prefix, ends in beam.items()]
 
 
