@@ -1,0 +1,82 @@
+"""The model card of a trained model. It names no plate text and no folder, so that it can be published."""
+
+import hashlib
+import math
+import re
+from collections import Counter
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from platewise.reading.folders import CARD_FILE, SHIPPED, WEIGHTS_FILE
+from platewise.training.loop import LoopSettings
+from platewise.training.setup import Setup
+from platewise.training.state import Record
+
+
+def weights_digest(folder: Path) -> str:
+    return hashlib.sha256((folder / WEIGHTS_FILE).read_bytes()).hexdigest()
+
+
+def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path) -> str:
+    role = setup.spec.role
+    parts = [
+        f"# A platewise {role}",
+        f"A `{setup.spec.network}` made by `platewise train {role}`. Load it with `--{role}` and this folder.",
+        record.outcome(),
+        "## Training",
+        _table(["", ""], [[topic, fact] for topic, fact in _facts(setup, record, settings, start).items()]),
+        "## Pictures",
+        "Their licences and credits are those of their sources.",
+        _sources(setup),
+    ]
+    if record.baseline:
+        rows = [
+            [name.replace("_", " "), f"{record.baseline[name]:.3f}", f"{record.kept[name]:.3f}"] for name in record.kept
+        ]
+        parts += ["## Validation", _table(["", "at the start", "these weights"], rows)]
+    if not setup.options.scratch and (start / CARD_FILE).is_file():
+        earlier = (start / CARD_FILE).read_text(encoding="utf-8", errors="replace").strip()
+        parts += ["## The starting model's card", re.sub(r"(?m)^", "> ", earlier).replace("> \n", ">\n")]
+    return "\n\n".join(parts) + "\n"
+
+
+def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path) -> dict[str, str]:
+    options = setup.options
+    name = "the shipped model" if start.parent == SHIPPED else start.resolve().name
+    limits = [f"{value:g} {unit}" for unit, value in asdict(settings.budget).items() if math.isfinite(value)]
+    fonts = [path.name for path in (*options.fonts, options.glyphs) if path]
+    return {
+        "start": "random weights" if options.scratch else f"{name} (weights' SHA-256 {weights_digest(start)[:16]})",
+        **setup.facts,
+        "synthetic formats": ", ".join(options.regions) or "all regions",
+        "synthetic shares": ", ".join(f"{kind} x {factor:g}" for kind, factor in options.shapes.items()) or "usual",
+        "synthetic fonts": ", ".join(["built in", *fonts]),
+        "seed": str(settings.seed),
+        "budget": " or ".join(limits),
+        "spent": f"{record.step:,} steps, {record.epochs:.1f} epochs, {record.seconds / 60:.1f} minutes",
+        "uses of each batch": str(settings.echo),
+        "hardware": "; ".join(record.hardware),
+        "software": ", ".join(f"{package} {version(package)}" for package in ("platewise", "torch")),
+    }
+
+
+def _sources(setup: Setup) -> str:
+    learnt, held_out = (Counter(sample.source for sample in side) for side in (setup.train, setup.held_out))
+    by_model = Counter(
+        sample.source for sample in setup.train if any(plate.text_by == "model" for plate in sample.plates)
+    )
+    rows = [
+        [source or "unnamed", *(f"{counts[source]:,}" for counts in (learnt, by_model, held_out))]
+        for source in sorted(learnt | held_out)
+    ]
+    return _table(["source", "for training", "of those, model-labelled", "held out"], rows)
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(_as_text, line)) + " |" for line in lines)
+
+
+def _as_text(cell: str) -> str:
+    return re.sub(r"[\\|<\[*`]", r"\\\g<0>", " ".join(cell.split()))
