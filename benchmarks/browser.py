@@ -22,7 +22,7 @@ from platewise import Pipeline
 from platewise.imaging.files import find_images
 from platewise.server.webapp_export import export_webapp
 from tests.server.running import running_server
-from tests.web.browsing import chromium, open_app, read_photo, static_host, write_camera
+from tests.web.browsing import chromium, open_app, read_photo, save_settings, static_host, write_camera
 
 # The page redraws its outlines once for each frame that the worker has read.
 COUNT_FRAMES = """
@@ -79,9 +79,7 @@ def watch(browser: Browser, url: str, video: Path, host: str) -> None:
 def compare(browser: Browser, url: str, photos: list[str], region: str) -> None:
     expected = [sorted(plate.text for plate in plates) for plates in Pipeline(region=region).read_many(photos)]
     page = open_app(browser, url)
-    page.click("nav >> text=Settings")
-    page.select_option("[name=region]", region)
-    page.click("#settings-form button")
+    save_settings(page, region=region)
     same, times = 0, []
     for photo, texts in zip(photos, expected, strict=True):
         events, milliseconds = read_photo(page, photo)

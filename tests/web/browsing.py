@@ -7,9 +7,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import av
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -58,6 +59,22 @@ def open_app(context, url):
     page.goto(url)
     page.locator("body:not([data-mode=loading])").wait_for(timeout=60_000)
     return page
+
+
+def go_to(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+    expect(page).to_have_title(f"{name} · platewise")
+
+
+def save_settings(page, crops=False, region="", **fields):
+    """Returns the element that tells the outcome."""
+    go_to(page, "Settings")
+    for name, value in fields.items():
+        page.fill(f"#settings [name={name}]", value)
+    page.set_checked("[name=sendCrops]", crops)
+    page.select_option("[name=region]", region)
+    page.click("#settings-form button")
+    return page.locator("#settings-outcome")
 
 
 def read_photo(page, path):

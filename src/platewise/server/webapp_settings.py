@@ -11,7 +11,7 @@ from platewise.text.patterns import all_regions
 # Each has a namesake under app/engine/, which asks for its constants by this name.
 _PORTED = {
     "imaging": ("contrast", "warping"),
-    "text": ("alphabet", "ctc", "ranking"),
+    "text": ("ctc", "ranking"),
     "reading": ("box_detector", "looks", "verdict"),
     "video": ("camera", "captions", "following", "passages", "sightings", "tracking", "tracks", "voting"),
 }

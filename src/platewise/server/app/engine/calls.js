@@ -30,9 +30,12 @@ export async function readPhoto(file, seconds) {
   const bitmap = await createImageBitmap(file, { colorSpaceConversion: "none" }).catch(() => {
     throw new Error("not a picture that this browser can open");
   });
+  const fullWidth = bitmap.width;
   const picture = takePixels(bitmap);
   const plates = await pipeline.read(picture);
-  const reports = await Promise.all(plates.map((plate) => reportsOfPhoto(picture, plate, seconds)));
+  const reports = await Promise.all(
+    plates.map((plate) => reportsOfPhoto(picture, plate, seconds, fullWidth / picture.width)),
+  );
   return {
     size: [picture.width, picture.height],
     outlines: plates.map(({ box, formatted, confidence }) => ({ box, text: formatted, isSure: confidence >= SURE })),

@@ -14,6 +14,7 @@ let wakeLock = null;
 
 export async function startCamera(deviceId) {
   if (camera) return;
+  await watching;
   setProblem("");
   camera = await Camera.open($("#video"), deviceId);
   navigator.storage?.persist(); // asks the browser not to evict the queue
@@ -63,7 +64,7 @@ async function watch() {
 }
 
 function stayAwake() {
-  wakeLock = navigator.wakeLock?.request().catch(() => null); // refused when the battery is low
+  wakeLock = navigator.wakeLock?.request("screen").catch(() => null); // refused when the battery is low
 }
 
 const endFrames = () =>

@@ -2,7 +2,7 @@
 
 import { $, fromTemplate, say } from "./dom.js";
 
-const [stage, picture, layer] = [$("#stage"), $("#picture"), $("#outlines")];
+const [stage, layer] = [$("#stage"), $("#outlines")];
 
 /** "loading", "broken", "idle", "camera" or "photo". The style sheet shows what belongs to each. */
 export function setMode(mode) {
@@ -16,7 +16,7 @@ export const setCaption = (text) => say($("#caption", stage), text);
 export const setProblem = (text) => say($("#scan-problem"), text);
 
 export function showOutlines([width, height], outlines) {
-  picture.style.setProperty("--aspect", width / height);
+  stage.style.setProperty("--aspect", width / height);
   layer.replaceChildren(
     ...outlines.map(({ box: [left, top, right, bottom], text, isSure }) => {
       const outline = fromTemplate("outline");

@@ -5,7 +5,7 @@ const MOST_PIXELS = 4096 * 4096;
 const context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
 
 /** One number for each pixel. */
-export const packed = (picture) => new Uint32Array(picture.data.buffer);
+export const packed = (picture) => new Int32Array(picture.data.buffer);
 
 /** The pixels of a bitmap, on white where it is transparent. */
 export function pixelsOf(bitmap) {
@@ -34,12 +34,14 @@ export function cut(picture, box) {
 
 /** Copy a picture into RGB bytes whose rows are `width` pixels long, starting at pixel number `first`. */
 export function copyRgb(picture, rgb, width, first) {
-  const { data } = picture;
-  for (let y = 0, from = 0; y < picture.height; y++) {
-    for (let x = 0, to = (first + y * width) * 3; x < picture.width; x++, from += 4, to += 3) {
-      rgb[to] = data[from];
-      rgb[to + 1] = data[from + 1];
-      rgb[to + 2] = data[from + 2];
+  const pixels = packed(picture);
+  const { width: columns, height: rows } = picture;
+  for (let y = 0; y < rows; y++) {
+    for (let x = 0, to = (first + y * width) * 3; x < columns; x++, to += 3) {
+      const pixel = pixels[y * columns + x];
+      rgb[to] = pixel;
+      rgb[to + 1] = pixel >> 8;
+      rgb[to + 2] = pixel >> 16;
     }
   }
 }

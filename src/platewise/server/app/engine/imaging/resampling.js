@@ -10,21 +10,25 @@ const FIXED_ONE = 2048;
 /** Average each 2 x 2 pixels. This is most of the work on a large picture, so it adds two channels at a time. */
 export function halve(picture) {
   const half = new ImageData(picture.width >> 1, picture.height >> 1);
-  const [from, to, stride, width] = [packed(picture), packed(half), picture.width, half.width];
-  const mean = (a, b, c, d) =>
-    (((a & EVERY_OTHER_BYTE) + (b & EVERY_OTHER_BYTE) + (c & EVERY_OTHER_BYTE) + (d & EVERY_OTHER_BYTE) + 0x20002) >>
-      2) &
-    EVERY_OTHER_BYTE;
-  for (let y = 0; y < half.height; y++) {
+  const from = packed(picture);
+  const to = packed(half);
+  const stride = picture.width;
+  const { width, height } = half;
+  for (let y = 0; y < height; y++) {
     for (let x = 0, at = 2 * y * stride; x < width; x++, at += 2) {
-      const a = from[at] | 0;
-      const b = from[at + 1] | 0;
-      const c = from[at + stride] | 0;
-      const d = from[at + stride + 1] | 0;
+      const a = from[at];
+      const b = from[at + 1];
+      const c = from[at + stride];
+      const d = from[at + stride + 1];
       to[y * width + x] = mean(a, b, c, d) | (mean(a >> 8, b >> 8, c >> 8, d >> 8) << 8);
     }
   }
   return half;
+}
+
+function mean(a, b, c, d) {
+  const total = (a & EVERY_OTHER_BYTE) + (b & EVERY_OTHER_BYTE) + (c & EVERY_OTHER_BYTE) + (d & EVERY_OTHER_BYTE);
+  return ((total + 0x00020002) >> 2) & EVERY_OTHER_BYTE;
 }
 
 /** Average blocks of `across` x `down` pixels. */
@@ -33,48 +37,60 @@ export function average(picture, across, down) {
   if (across === 2 && down === 2) return halve(picture);
   const small = new ImageData(picture.width / across, picture.height / down);
   const totals = new Uint16Array(small.data.length);
-  for (let y = 0, from = 0; y < picture.height; y++) {
-    for (let x = 0; x < picture.width; x++, from += 4) {
-      const to = (Math.floor(y / down) * small.width + Math.floor(x / across)) * 4;
-      for (let channel = 0; channel < 3; channel++) totals[to + channel] += picture.data[from + channel];
+  const { data, width, height } = picture;
+  const [smallWidth, means] = [small.width, small.data];
+  for (let y = 0, from = 0; y < height; y++) {
+    for (let x = 0; x < width; x++, from += 4) {
+      const to = (Math.floor(y / down) * smallWidth + Math.floor(x / across)) * 4;
+      for (let channel = 0; channel < 3; channel++) totals[to + channel] += data[from + channel];
     }
   }
-  for (let at = 0; at < totals.length; at++) small.data[at] = totals[at] / (across * down);
+  for (let at = 0; at < totals.length; at++) means[at] = totals[at] / (across * down);
   return small;
 }
 
 export function bilinear(picture, width, height) {
   const resized = new ImageData(width, height);
-  const [from, to] = [picture.data, resized.data];
-  const [lefts, rights, leftShares, rightShares] = taps(picture.width, width, 4);
-  const [tops, bottoms, topShares, bottomShares] = taps(picture.height, height, picture.width * 4);
-  for (let y = 0, at = 0; y < height; y++) {
-    const top = tops[y];
-    const bottom = bottoms[y];
-    for (let x = 0; x < width; x++, at += 4) {
-      for (let channel = 0; channel < 3; channel++) {
-        const left = lefts[x] + channel;
-        const right = rights[x] + channel;
-        const upper = (from[top + left] * leftShares[x] + from[top + right] * rightShares[x]) >> 4;
-        const lower = (from[bottom + left] * leftShares[x] + from[bottom + right] * rightShares[x]) >> 4;
-        to[at + channel] = (((upper * topShares[y]) >> 16) + ((lower * bottomShares[y]) >> 16) + 2) >> 2;
-      }
+  const from = packed(picture);
+  const to = packed(resized);
+  const [lefts, rights, rightShares] = taps(picture.width, width);
+  const [tops, bottoms, bottomShares] = taps(picture.height, height);
+  for (let y = 0; y < height; y++) {
+    const top = tops[y] * picture.width;
+    const bottom = bottoms[y] * picture.width;
+    const down = bottomShares[y];
+    for (let x = 0; x < width; x++) {
+      const a = from[top + lefts[x]];
+      const b = from[top + rights[x]];
+      const c = from[bottom + lefts[x]];
+      const d = from[bottom + rights[x]];
+      const across = rightShares[x];
+      to[y * width + x] =
+        blend(a, b, c, d, across, down) |
+        (blend(a >> 8, b >> 8, c >> 8, d >> 8, across, down) << 8) |
+        (blend(a >> 16, b >> 16, c >> 16, d >> 16, across, down) << 16);
     }
   }
   return resized;
 }
 
-/** For each new pixel of one axis, the offsets of its two neighbours and their shares. */
-function taps(oldSide, newSide, bytesPerStep) {
-  const [befores, afters, beforeShares, afterShares] = Array.from({ length: 4 }, () => new Int32Array(newSide));
+/** Between the lowest bytes of four neighbours, in fixed point. */
+function blend(a, b, c, d, across, down) {
+  const upper = ((a & 255) * (FIXED_ONE - across) + (b & 255) * across) >> 4;
+  const lower = ((c & 255) * (FIXED_ONE - across) + (d & 255) * across) >> 4;
+  return (((upper * (FIXED_ONE - down)) >> 16) + ((lower * down) >> 16) + 2) >> 2;
+}
+
+/** For each new pixel of one axis, its two old neighbours and the share of the second. */
+function taps(oldSide, newSide) {
+  const [befores, afters, shares] = Array.from({ length: 3 }, () => new Int32Array(newSide));
   for (let i = 0; i < newSide; i++) {
     const place = clamp(Math.fround(((i + 0.5) * oldSide) / newSide - 0.5), 0, oldSide - 1);
-    befores[i] = Math.floor(place) * bytesPerStep;
-    afters[i] = Math.ceil(place) * bytesPerStep;
-    afterShares[i] = round((place % 1) * FIXED_ONE);
-    beforeShares[i] = FIXED_ONE - afterShares[i];
+    befores[i] = Math.floor(place);
+    afters[i] = Math.ceil(place);
+    shares[i] = round((place % 1) * FIXED_ONE);
   }
-  return [befores, afters, beforeShares, afterShares];
+  return [befores, afters, shares];
 }
 
 /** Sample the picture where a homography takes each new pixel, repeating its border. */

@@ -33,19 +33,24 @@ export class BoxDetector {
     this.#usualPixels = spec.input_size[0] * spec.input_size[1];
   }
 
-  async detect(picture, threshold) {
+  /** With `known`, the boxes of the plates in the frame before, the search is quick: it skips faint hints elsewhere. */
+  async detect(picture, threshold, known = null) {
     const scale = this.#overviewScale(picture);
     const overview = resize(picture, onStride(picture, scale));
     const hints = await this.#search(overview, picture, Math.min(HINT_SCORE, threshold));
     const doubts = 2 + Math.floor((overview.width * overview.height) / PIXELS_PER_DOUBT);
     let found = [];
     for (const hint of hints.slice(0, sum(hints, ({ score }) => score >= 0.5) + doubts)) {
-      found.push(await this.#settle(picture, hint, scale, threshold));
+      const isWanted = !known || hint.score >= threshold || known.some((box) => containment(box, hint.box) > 0);
+      if (isWanted) found.push(await this.#settle(picture, hint, scale, threshold));
     }
 
     const isSure = found.some(({ score }) => score >= SURE_SCORE);
-    const hasWide = hints.some(({ box }) => longerSide(box) * scale > DOUBTFULLY_WIDE);
-    if (!isSure || hasWide || Math.max(overview.width, overview.height) > 3 * DOUBTFULLY_WIDE) {
+    const hasWide = [...hints.map(({ box }) => box), ...(known ?? [])].some(
+      (box) => longerSide(box) * scale > DOUBTFULLY_WIDE,
+    );
+    const isLarge = Math.max(overview.width, overview.height) > 3 * DOUBTFULLY_WIDE;
+    if (hasWide || (!known && (!isSure || isLarge))) {
       const large = await this.#fromAfar(overview, picture, threshold);
       found = [...large, ...found.filter((plate) => !large.some((whole) => isPiece(plate, whole)))];
     }

@@ -30,8 +30,8 @@ export class Pipeline {
     return bestFirst(plates.filter(Boolean), (plate) => plate.confidence * plate.score);
   }
 
-  locate(picture) {
-    return this.detector.detect(picture, DEFAULT_THRESHOLD);
+  locate(picture, known = null) {
+    return this.detector.detect(picture, DEFAULT_THRESHOLD, known);
   }
 
   /** The plate, or null if the detection turns out to be none. */

@@ -9,11 +9,12 @@ import { newId, Passages, verdict } from "./passages.js";
 import { Tracker } from "./tracking.js";
 
 const { NARROWEST_LEGIBLE, EDGE_PIXELS, CROP_MARGIN, CROP_QUALITY } = constantsOf("video.following");
-const { DEFAULT_COOLDOWN } = constantsOf("video.camera");
+const { DEFAULT_COOLDOWN, DEFAULT_RATE } = constantsOf("video.camera");
 
 export class Follower {
   #tracker = new Tracker(DEFAULT_COOLDOWN);
   #passages = new Passages(DEFAULT_COOLDOWN);
+  #searchedAt = 0;
   #pipeline;
 
   constructor(pipeline) {
@@ -22,7 +23,7 @@ export class Follower {
 
   async step(picture, seconds) {
     for (const track of this.#tracker.tracks) track.isInDoubt = track.isStanding;
-    const sightings = (await this.#pipeline.locate(picture)).map((found) => sightingOf(found, picture, seconds));
+    const sightings = (await this.#locate(picture, seconds)).map((found) => sightingOf(found, picture, seconds));
     for (const [index, isWanted] of this.#tracker.needsReading(sightings).entries()) {
       if (isWanted) sightings[index] = await this.#read(sightings[index], picture);
     }
@@ -46,6 +47,18 @@ export class Follower {
       }));
   }
 
+  /** Search in full as often as Python does, and quickly in the frames between, which Python skips. */
+  #locate(picture, seconds) {
+    if (Math.abs(seconds - this.#searchedAt) < 1 / DEFAULT_RATE) {
+      return this.#pipeline.locate(
+        picture,
+        this.#tracker.tracks.map((track) => track.boxAt(seconds)),
+      );
+    }
+    this.#searchedAt = seconds;
+    return this.#pipeline.locate(picture);
+  }
+
   async #read(sighting, picture) {
     const { box } = sighting;
     const plate =
@@ -67,9 +80,13 @@ export class Follower {
   }
 }
 
-/** A plate in a photo is a vehicle that was seen in one frame. */
-export function reportsOfPhoto(picture, plate, seconds) {
-  const sighting = { seconds, box: plate.box, detail: { plate, crop: cropOf(picture, plate.box) } };
+/** A plate in a photo is a vehicle that was seen in one frame. The photo may be `zoom` times the picture. */
+export function reportsOfPhoto(picture, plate, seconds, zoom) {
+  const sighting = {
+    seconds,
+    box: plate.box.map((side) => side * zoom),
+    detail: { plate, crop: cropOf(picture, plate.box) },
+  };
   const track = { seenUntil: seconds, frames: 1, direction: null };
   const passage = {
     id: newId(),

@@ -2,6 +2,7 @@
 
 import { highest } from "../numbers.js";
 import { constantsOf } from "../settings.js";
+import { fold } from "../text/spelling.js";
 import { centre, distance, isFragment, isSamePlace, LEGIBLE, offset, ratio, SURE, size } from "./sightings.js";
 import { Vote } from "./voting.js";
 
@@ -95,7 +96,12 @@ export class Track {
   /** The last reading was sure of another text than the leading one. */
   get isDisputed() {
     const [{ leader }, { text, confidence }] = [this.vote, this.lastRead];
-    return Boolean(leader && text) && confidence >= SURE && text !== leader.text && !isFragment(text, leader.text);
+    return (
+      Boolean(leader && text) &&
+      confidence >= SURE &&
+      fold(text) !== fold(leader.text) &&
+      !isFragment(text, leader.text)
+    );
   }
 
   get direction() {

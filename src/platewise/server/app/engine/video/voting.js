@@ -2,6 +2,7 @@
 
 import { bestFirst, clamp, highest, sum } from "../numbers.js";
 import { constantsOf } from "../settings.js";
+import { fold } from "../text/spelling.js";
 import { aspect, isFragment, LEGIBLE, ratio, SURE, size } from "./sightings.js";
 
 const {
@@ -14,17 +15,36 @@ const {
   MOST_TEXTS,
 } = constantsOf("video.voting");
 
+/** The readings that gave one text, but for O/0 and I/1. `text` and `best` are of the heaviest spelling. */
+class Tally {
+  count = 0;
+  weight = 0;
+  confidence = 0;
+  #spellings = new Map();
+
+  add(sighting) {
+    const { weight, best } = this.#spellings.get(sighting.text) ?? { weight: 0, best: sighting };
+    this.#spellings.set(sighting.text, {
+      weight: weight + weightOf(sighting),
+      best: highest([best, sighting], weightOf),
+    });
+    this.best = highest([...this.#spellings.values()], (spelling) => spelling.weight).best;
+    this.text = this.best.text;
+    this.first ??= sighting;
+    this.last = sighting;
+    this.count += 1;
+    this.weight += weightOf(sighting);
+    this.confidence = Math.max(this.confidence, sighting.confidence);
+  }
+}
+
 export class Vote {
   #tallies = [];
 
   add(sighting) {
     if (!sighting.text) return;
-    const tally = this.#tallies.find(({ text }) => text === sighting.text) ?? this.#newTally(sighting);
-    tally.last = sighting;
-    tally.best = highest([tally.best, sighting], weightOf);
-    tally.count += 1;
-    tally.weight += weightOf(sighting);
-    tally.confidence = Math.max(tally.confidence, sighting.confidence);
+    const tally = this.#tallies.find(({ text }) => fold(text) === fold(sighting.text)) ?? this.#newTally();
+    tally.add(sighting);
   }
 
   get leader() {
@@ -49,12 +69,12 @@ export class Vote {
     );
   }
 
-  #newTally(sighting) {
+  #newTally() {
     if (this.#tallies.length >= MOST_TEXTS) {
       const weakest = highest(this.#tallies, ({ weight }) => -weight);
       this.#tallies = this.#tallies.filter((tally) => tally !== weakest);
     }
-    this.#tallies.push({ text: sighting.text, first: sighting, best: sighting, count: 0, weight: 0, confidence: 0 });
+    this.#tallies.push(new Tally());
     return this.#tallies.at(-1);
   }
 
