@@ -4,10 +4,8 @@ import pytest
 from PIL import Image
 
 from platewise.cli import main
-from tests.conftest import ROOT
 from tests.datasets.examples import PHOTO, lines, write
-
-CAR, BOX = ROOT / "examples/car.jpg", [378, 354, 583, 404]
+from tests.sample import BOX, CAR
 
 
 @pytest.fixture

@@ -59,8 +59,9 @@ def test_one_subset_is_held_out():
 def test_the_test_split_is_the_default_where_there_is_one():
     base, blur = sample(1, split="val", subset="base"), sample(2, split="test", subset="blur")
     assert for_testing([base, blur]) == [blur]
-    assert for_testing([base]) == [base]
-    assert base in for_testing([base, blur], ["Base"])
+    assert for_testing([sample(3, split="train"), base]) == [base]
+    assert for_testing([base, blur], ["Base"]) == [base]
+    assert for_testing(HUNDRED) == HUNDRED
 
 
 def test_a_smaller_pick_is_part_of_a_larger_one():

@@ -65,6 +65,7 @@ def test_detection_figures():
     ]
     expected = {"precision": 2 / 5, "recall": 2 / 3, "f1": 1 / 2, "mean_iou": 0.875, "ap": 67 / 101}
     assert values(outcomes) == pytest.approx(expected)
+    assert [mistake.kind for mistake in Report.of(outcomes).mistakes] == ["false", "false", "loose"]
     assert values(outcomes, iou=0.4)["recall"] == 1
 
 

@@ -1,10 +1,7 @@
-import os
-import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from platewise.datasets.stores import Store
 from platewise.evaluation.charts import line_chart
@@ -12,11 +9,12 @@ from platewise.evaluation.page import html_page
 from platewise.evaluation.report import Report
 from tests.datasets.examples import PHOTO, write
 from tests.evaluation.results import reads, result
+from tests.web.browsing import CHROMIUM, chromium
 
 HOSTILE = '"><img src=x onerror=alert(1)><script>alert(2)<\\script>'
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 def test_the_page_in_a_browser(tmp_path):
     store = Store.at(write(tmp_path, {f"{HOSTILE}.jpg": PHOTO}))
     outcomes = reads(("AB1", result(HOSTILE)), (HOSTILE, None), source=HOSTILE) + reads(
@@ -27,10 +25,7 @@ def test_the_page_in_a_browser(tmp_path):
     ]
     write(tmp_path, {"report.html": html_page(Report.of(outcomes, settings={"data": HOSTILE}))})
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
-        )
+    with chromium() as browser:
         page, requests = browser.new_page(viewport={"width": 390, "height": 800}), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "report.html").as_uri())

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--by", choices=("source", "subset", "split", "script"), help="default: source, or else subset")
     parser.add_argument("--json", action="store_true", help="print the figures and every mistake as JSON")
     parser.add_argument("--html", type=Path, metavar="FILE", help="write a report with curves and pictures of mistakes")
-    add_selection_options(parser, "train, val, test or all (default: test, where there is one)")
+    add_selection_options(parser, "train, val, test or all (default: the first there is of test, val and all)")
     add_pipeline_options(parser)
 
 

@@ -60,7 +60,7 @@ def orphan_faults(dataset: Dataset) -> list[Fault]:
 def shared_between_splits(samples: Iterable[Sample]) -> dict[str, list[str]]:
     """The plate texts and groups that are in more than one split, and those splits."""
     splits: dict[str, set[str]] = defaultdict(set)
-    spelled = {}
+    spelled: dict[str, str] = {}
     for sample in samples:
         if sample.split:
             for name in filter(None, (*sample.texts, sample.group)):
@@ -80,10 +80,11 @@ def _inspect(sample: Sample) -> Inspection:
 
 def _box_problems(sample: Sample, width: int, height: int) -> Iterator[str]:
     boxes = np.array([plate.box for plate in sample.plates], np.float32)
+    frame = np.array([0, 0, width, height], np.float32)
     for number, (plate, box) in enumerate(zip(sample.plates, boxes, strict=True), 1):
         left, top, right, bottom = plate.box
         overhangs = left < 0 or top < 0 or right > width or bottom > height
-        if overhangs and area(intersection(box, np.float32([0, 0, width, height]))) < _LEAST_SHARE_INSIDE * area(box):
+        if overhangs and area(intersection(box, frame)) < _LEAST_SHARE_INSIDE * area(box):
             yield f"is {width} x {height} pixels, and plate {number} lies mostly outside it"
         if plate.quad and iou(quad_to_box(plate.quad), box) < _LEAST_CORNERS_IOU:
             yield f"has the corners of plate {number} away from its box"

@@ -24,7 +24,7 @@ from platewise.datasets.formats import (
 )
 from platewise.datasets.formats.files import Files, is_picture
 from platewise.datasets.formats.official import with_official_splits
-from platewise.datasets.sample import Sample
+from platewise.datasets.sample import MAX_PLATES, Sample
 from platewise.datasets.stores import Store
 from platewise.errors import DataError, OptionError
 
@@ -129,6 +129,9 @@ def _without_repeats(files: Files, samples: Iterable[Sample]) -> list[Sample]:
     firsts: dict[str, Sample] = {}
     disputed = set()
     for sample in samples:
+        if len(sample.plates) + len(sample.unplaced_texts) > MAX_PLATES:
+            files.report(sample.label_file, sample.label_line, f"{sample.image} has more than {MAX_PLATES} plates")
+            continue
         first = firsts.setdefault(sample.image, sample)
         if (first.plates, first.unplaced_texts) != (sample.plates, sample.unplaced_texts):
             earlier = f"{first.label_file}:{first.label_line}".removesuffix(":0")

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from platewise.datasets.reading import SURE_CONFIDENCE, read_samples
+from platewise.datasets.reading import read_samples
 from platewise.datasets.sample import PlateLabel, Sample
 from platewise.errors import ImageError
 from platewise.reading.pipeline import Pipeline
 from platewise.results import Plate
+from platewise.results.plate import SURE_CONFIDENCE
 from platewise.text.spelling import edit_distance, fold
 
 

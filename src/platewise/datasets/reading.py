@@ -8,8 +8,6 @@ from platewise.errors import ImageError
 from platewise.reading.pipeline import Pipeline
 from platewise.results import Plate
 
-SURE_CONFIDENCE = 0.9
-
 
 def read_samples(
     pipeline: Pipeline, samples: Iterable[Sample], *, crop: bool = False, read: bool = True

@@ -15,6 +15,8 @@ from platewise.results.plate import Point
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
+MAX_PLATES = 1000
+"""In one picture."""
 
 # A plate with the usual margin round it fills about half of its crop.
 _CROP_FILL = 0.3

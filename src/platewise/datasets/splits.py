@@ -54,10 +54,13 @@ def hold_out(samples: Sequence[Sample], subset: str) -> list[Sample]:
 
 
 def for_testing(samples: Sequence[Sample], subsets: Collection[str] = ()) -> list[Sample]:
-    """The test split; or all samples, if there is no such split (in the subsets that are named)."""
+    """The test split, or else the validation split, or else all samples. A split counts if it is in these subsets."""
     names = {name.casefold() for name in subsets}
-    tests = [sample for sample in samples if sample.split == "test"]
-    return tests if any(not names or sample.subset.casefold() in names for sample in tests) else list(samples)
+    for split in ("test", "val"):
+        held_out = [sample for sample in samples if sample.split == split]
+        if any(not names or sample.subset.casefold() in names for sample in held_out):
+            return held_out
+    return list(samples)
 
 
 def select(

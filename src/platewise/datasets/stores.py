@@ -56,15 +56,11 @@ class Store:
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
         with self._named_errors(name):
-            if self.archive_stamp is None:
-                path = self.path / name
-                size, opener = path.stat().st_size, lambda: path.open("rb")
-            else:
-                member = self._archive().getinfo(name)
-                size, opener = member.file_size, lambda: self._archive().open(member)
+            archive = None if self.archive_stamp is None else self._archive()
+            size = archive.getinfo(name).file_size if archive else (self.path / name).stat().st_size
             if size > _MAX_FILE_BYTES:
                 raise DataError(f"{self.describe(name)}: larger than {_MAX_FILE_BYTES >> 30} GB, the limit for a file")
-            with opener() as file:
+            with archive.open(name) if archive else (self.path / name).open("rb") as file:
                 yield file
 
     def describe(self, name: str) -> str:

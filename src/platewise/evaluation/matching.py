@@ -37,6 +37,8 @@ class Pair(NamedTuple):
     """None for a text without a box."""
     truth: str
     plate: Plate | None
+    is_loose: bool = False
+    """The result is near enough to judge its text, but not to count as a right box."""
 
     @property
     def text(self) -> str:
@@ -68,12 +70,18 @@ def match(outcomes: Sequence[Outcome], least_iou: float = 0.5) -> list[Match]:
     matches = []
     for outcome, overlaps in zip(outcomes, _overlaps(outcomes), strict=True):
         sample, plates = outcome.sample, outcome.plates
-        truths: list[tuple[PlateLabel | None, str]]
         if sample.labelled:
-            truths, partners = [(label, label.text) for label in sample.plates], _partners(overlaps, outcome.crop)
+            partners = _partners(overlaps, outcome.crop)
+            pairs = [
+                Pair(label, label.text, None)
+                if at is None
+                else Pair(label, label.text, plates[at], outcome.searched and row[at] < least_iou)
+                for label, row, at in zip(sample.plates, overlaps, partners, strict=True)
+            ]
         else:
-            truths, partners = [(None, text) for text in sample.texts], pair_by_text(sample.texts, plates)
-        pairs = [Pair(*truth, None if at is None else plates[at]) for truth, at in zip(truths, partners, strict=True)]
+            partners = pair_by_text(sample.texts, plates)
+            found = (None if at is None else plates[at] for at in partners)
+            pairs = [Pair(None, text, plate) for text, plate in zip(sample.texts, found, strict=True)]
         spare = [plate for index, plate in enumerate(plates) if index not in partners]
         matches.append(Match(outcome, _hits(plates, overlaps, least_iou) if outcome.searched else [], pairs, spare))
     return matches

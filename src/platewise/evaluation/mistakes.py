@@ -7,14 +7,16 @@ from typing import Any, Literal, NamedTuple
 
 from platewise.datasets.sample import Sample
 from platewise.evaluation.matching import Match, Pair
+from platewise.results import Plate
 from platewise.text.spelling import fold
 
-Kind = Literal["misread", "unread", "missed", "false", "look-alike"]
+Kind = Literal["misread", "unread", "missed", "false", "loose", "look-alike"]
 KINDS: dict[Kind, str] = {
     "misread": "Misread",
     "unread": "Found, but given no text",
     "missed": "Not found",
     "false": "Results where no plate is labelled",
+    "loose": "Boxes that overlap their label too little",
     "look-alike": "Right but for O and 0, or I and 1",
 }
 
@@ -23,6 +25,8 @@ class Mistake(NamedTuple):
     kind: Kind
     sample: Sample
     pair: Pair
+    nearby: Sequence[Plate] = ()
+    """For a missed plate, the results that have no label: one may be on it, in a box of quite another size."""
 
     def to_dict(self) -> dict[str, Any]:
         label, plate = self.pair.label, self.pair.plate
@@ -59,8 +63,10 @@ def _mistakes(match: Match) -> Iterator[Mistake]:
     sample = match.outcome.sample
     for pair in match.pairs:
         if pair.plate is None:
-            yield Mistake("unread" if match.outcome.crop and pair.truth else "missed", sample, pair)
+            yield Mistake("unread" if match.outcome.crop and pair.truth else "missed", sample, pair, match.spare)
         elif pair.truth and match.outcome.stage != "detector" and pair.text != pair.truth:
             yield Mistake("look-alike" if pair.is_right else "misread" if pair.text else "unread", sample, pair)
+        if pair.is_loose:
+            yield Mistake("loose", sample, pair)
     for plate in match.spare:
         yield Mistake("false", sample, Pair(None, "", plate))

@@ -19,7 +19,14 @@ from platewise.evaluation.tallies import COUNTS
 from platewise.reading.drawing import SURE, UNSURE
 from platewise.reading.workers import cores, map_in_order
 
-_HEADLINES = ("accuracy", "cer", "sure_error", "recall", "precision", "ap")
+_HEADLINES = {
+    "accuracy": "of texts read right",
+    "cer": "character error rate",
+    "sure_error": "of sure reads wrong",
+    "recall": "detection recall",
+    "precision": "detection precision",
+    "ap": "average precision",
+}
 _PICTURE_SIZE = (280, 140)
 _MOST_PICTURES_OF_A_KIND, _MOST_CONFUSIONS = 60, 15
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -45,11 +52,10 @@ def html_page(report: Report) -> str:
 
 
 def _headlines(summary: Summary) -> Iterator[str]:
-    for name in _HEADLINES:
+    for name, title in _HEADLINES.items():
         if name in summary.metrics:
             value, interval = percent(summary.metrics[name])
-            section, title, _ = METRICS[name]
-            yield f'<p class="headline"><b>{value}%</b>{section}: {title}<small>95% interval {interval}</small></p>'
+            yield f'<p class="headline"><b>{value}%</b>{title}<small>95% interval {interval}</small></p>'
 
 
 def _charts(summary: Summary) -> Iterator[str]:
@@ -60,8 +66,8 @@ def _charts(summary: Summary) -> Iterator[str]:
     if len(summary.reading_curve):
         rows = summary.reading_curve.tolist()
         lines = {
-            "of reads kept, right": [(least, precision) for least, precision, _ in rows],
-            "of texts, read right": [(least, recall) for least, _, recall in rows if least < 0.99],
+            "precision": [(least, precision) for least, precision, _ in rows],
+            "recall": [(least, recall) for least, _, recall in rows],
         }
         yield line_chart("Keeping the surer reads", lines, "least confidence", "share", x_range=whole, y_range=(0.9, 1))
         line = {"": [(part.confidence, part.accuracy) for part in summary.calibration]}
@@ -127,8 +133,9 @@ def _picture(mistake: Mistake) -> str:
     except ImageError as error:
         return f"<p>{escape(str(error))}</p>"
     outlines = [(outline(label), SURE)] if label else []
-    outlines += [(plate.corners, UNSURE)] if plate and any(plate.box) else []
-    view = close_up(rgb, label.box if label else plate and plate.box, _PICTURE_SIZE, outlines)
+    outlines += [(found.corners, UNSURE) for found in (plate, *mistake.nearby) if found and any(found.box)]
+    subject = label or plate
+    view = close_up(rgb, subject.box if subject else None, _PICTURE_SIZE, outlines)
     jpeg = io.BytesIO()
     PIL.Image.fromarray(view).save(jpeg, "JPEG", quality=85)
     return (

@@ -9,7 +9,7 @@ from platewise.datasets.crops import crop_flags
 from platewise.datasets.faults import LabelError, quoted
 from platewise.datasets.formats.files import Files
 from platewise.datasets.formats.values import json_object, numbers, typed
-from platewise.datasets.sample import Sample
+from platewise.datasets.sample import MAX_PLATES, Sample
 from platewise.datasets.stores import Store
 from platewise.errors import DataError
 from platewise.evaluation.running import Outcome, Stage
@@ -18,6 +18,7 @@ from platewise.results import Plate
 from platewise.text.spelling import normalise
 
 NO_RESULT = "no result"
+_LONGEST_TEXT = 100  # wrong at any length, and comparing more would only take time
 
 
 def load_outcomes(path: str | Path, samples: Sequence[Sample], stage: Stage = "both") -> list[Outcome]:
@@ -30,15 +31,11 @@ def load_outcomes(path: str | Path, samples: Sequence[Sample], stage: Stage = "b
             record = json_object(text)
             source = typed(record.get("source", record.get("image")), str, '"source"')
             index = owners.index_of(source)
-            if index is None:
+            if index is None or record.get("error"):
                 continue
             if index in found:
                 raise LabelError(f"{samples[index].image} already has a result, on line {found[index][0]}")
-            entries = typed(record.get("plates") or [], list, '"plates"')
-            found[index] = (
-                line,
-                [_plate(typed(entry, dict, "a plate"), samples[index], crops[index]) for entry in entries],
-            )
+            found[index] = line, _plates(record, needs_box=samples[index].labelled and not crops[index])
         except LabelError as error:
             raise DataError(f"{path}:{line}: {error}") from None
     if not found:
@@ -74,8 +71,14 @@ class _Owners:
         return None
 
 
-def _plate(entry: dict[str, Any], sample: Sample, crop: bool) -> Plate:
-    needs_box = sample.labelled and not crop
+def _plates(record: dict[str, Any], needs_box: bool) -> list[Plate]:
+    entries = typed(record.get("plates"), list, '"plates"')
+    if len(entries) > MAX_PLATES:
+        raise LabelError(f"more than {MAX_PLATES} plates in one picture")
+    return [_plate(typed(entry, dict, "a plate"), needs_box) for entry in entries]
+
+
+def _plate(entry: dict[str, Any], needs_box: bool) -> Plate:
     box = numbers(entry.get("box"), 4, '"box"') if needs_box or entry.get("box") else [0.0] * 4
     left, top, right, bottom = box
     confidence = _chance(entry, "confidence", 0.0)
@@ -83,7 +86,7 @@ def _plate(entry: dict[str, Any], sample: Sample, crop: bool) -> Plate:
         (left, top, right, bottom),
         tuple((x, y) for x, y in box_to_quad(box).tolist()),
         _chance(entry, "score", confidence),
-        normalise(typed(entry.get("text") or "", str, '"text"')[:100]),
+        normalise(typed(entry.get("text") or "", str, '"text"')[:_LONGEST_TEXT]),
         confidence,
     )
 

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from platewise.datasets.reading import SURE_CONFIDENCE
 from platewise.evaluation.matching import Match, Pair
+from platewise.results.plate import SURE_CONFIDENCE
 from platewise.text.spelling import edit_distance, fold
 
 COUNTS = ("pictures", "plates", "found", "texts", "read", "strict", "sure", "wrong", "extra", "stray")

@@ -64,6 +64,9 @@ def test_a_bad_line_of_ours(scan, line, problem):
         ("csv", 'image,text\na.jpg,"AB1\nb.jpg,CD2', 2, "quotation marks"),
         ("csv", "image,colour\na.jpg,red", 0, "no texts and no boxes"),
         ("csv", "image,text\na.jpg,MÜ123".encode("cp1252"), 2, "not UTF-8"),
+        ("csv", 'image,x,y,w,h\na.jpg,"1,260",2,3,4', 2, "decimals or thousands"),
+        ("txt", "\x1b[32mAB123", 0, "control character"),
+        ("yolo", YOLO_LINE * 1001, 0, "more than 1000 plates"),
         ("ufpr", UFPR.format("car", "ABC1234", "corners: 1,2 3,4"), 6, "8 numbers"),
         ("aolp", "1\n2\n3\n", 0, "4 numbers"),
     ],
@@ -131,3 +134,11 @@ def test_any_value_anywhere_in_json_never_gives_a_traceback(format, value, data)
         node = node[key]
     node[key] = value
     check_survives(EXAMPLES[format] | {name: json.dumps(document)}, format)
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r", " \n\n"])
+@pytest.mark.parametrize("format", [name for name in EXAMPLES if name not in ("names", "ccpd")])
+def test_line_endings_and_a_byte_order_mark_are_no_faults(scan, format, ending):
+    name, content = next(iter(EXAMPLES[format].items()))
+    clean = [sample.plates for sample in scan(EXAMPLES[format]).samples]
+    assert [sample.plates for sample in scan({name: "\ufeff" + content.replace("\n", ending)}).samples] == clean

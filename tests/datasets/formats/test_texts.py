@@ -81,3 +81,20 @@ def test_counters_and_hashes_are_not_texts(scan, pattern, count):
 def test_labels_of_an_unknown_kind_are_not_passed_over_in_silence(scan, labels):
     [fault] = scan({"a.jpg": PHOTO} | labels).faults
     assert "not recognised" in fault.problem
+
+
+@pytest.mark.parametrize(
+    ("cell", "texts"), [("N/A", []), ("Unreadable", []), ("#REF!", []), ("nan", []), ("NULL", ["NULL"])]
+)
+def test_words_for_no_text_are_not_learnt_as_texts(scan, cell, texts):
+    assert scan(CROPS | {"l.csv": f"image,text\na.jpg,{cell}\n"}).samples[0].texts == texts
+
+
+@pytest.mark.parametrize("right", ["1260,5", "1,260.5", "1.260,5", "1\xa0260,5", "1260.500"])
+def test_coordinates_in_any_locale(scan, right):
+    table = f"image;xmin;ymin;xmax;ymax\na.jpg;1;2;{right};40"
+    assert scan({"a.jpg": PHOTO, "l.csv": table}).samples[0].plates[0].box == (1, 2, 1260.5, 40)
+
+
+def test_empty_text_files_do_not_make_crops_into_pictures_without_plates(scan):
+    assert not scan({"a.jpg": CROP, "a.txt": ""}).samples[0].labelled

@@ -37,7 +37,8 @@ def plate_classes(files: Files, used: Collection[str]) -> PlateClasses:
         return PlateClasses(named | texts, are_texts=True)
     if named or len(used) <= 1:
         return PlateClasses(named or set(used))
+    cause = f" ({files.faults[0]})" if files.faults else ""  # perhaps in the file that names the classes
     raise DataError(
-        f"{files.store.describe('')}: cannot tell which of the classes {listed} are plates; "
-        "name them with `platewise data convert --classes`"
+        f"{files.store.describe('')}: cannot tell which of the classes {listed} are plates{cause}; "
+        "name them with --classes"
     )

@@ -79,9 +79,10 @@ def _is_coco(text: str) -> bool:
 
 def _pictures(files: Files, name: str, document: Record) -> list[tuple[Record, list[tuple[str, Record]]]]:
     """Each picture with its annotations and their class names."""
+    document = {"categories": []} | document
     images, annotations, categories = (
-        [typed(entry, dict, f'each of "{key}"') for entry in typed(document.get(key, default), list, f'"{key}"')]
-        for key, default in [("images", None), ("annotations", None), ("categories", [])]
+        [typed(entry, dict, f'each of "{key}"') for entry in typed(document.get(key), list, f'"{key}"')]
+        for key in ("images", "annotations", "categories")
     )
     kinds = {str(category.get("id")): str(category.get("name")) for category in categories}
     objects = defaultdict(list)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from platewise.datasets.faults import LabelError, on_line
+from platewise.datasets.faults import LabelError
 from platewise.datasets.formats.files import Files
 from platewise.datasets.formats.values import clockwise, numbers, plate_label, points, registration
 from platewise.datasets.sample import PlateLabel, Sample
@@ -21,13 +21,10 @@ def recognises(files: Files) -> bool:
 def read(files: Files) -> Iterator[Sample]:
     for picture, name in files.sidecars.items():
         with files.attempt(name):
-            plates = []
-            for line, text in files.lines(name):
-                with on_line(line):
-                    plates.append(_plate(text))
+            plates = files.plate_per_line(name, _plate)
             subsets = _SUBSET.findall(f"{files.store.path}/{picture}")
             subset = subsets[-1].lower() if subsets else ""
-            yield Sample(files.store, picture, tuple(plates), crop=False, script="han", subset=subset, label_file=name)
+            yield Sample(files.store, picture, plates, crop=False, script="han", subset=subset, label_file=name)
 
 
 def _plate(line: str) -> PlateLabel:

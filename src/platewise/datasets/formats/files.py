@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from platewise.datasets.faults import Fault, LabelError, quoted
+from platewise.datasets.faults import Fault, LabelError, on_line, quoted
+from platewise.datasets.sample import PlateLabel
 from platewise.datasets.stores import Store
 from platewise.errors import DataError, ImageError
 from platewise.imaging.files import IMAGE_SUFFIXES
@@ -16,7 +17,7 @@ from platewise.text.tables import decode_text
 
 _LABEL_FOLDERS = {"annotation", "annotations", "annots", "label", "labels", "txt", "xml", "xmls"}
 PICTURE_FOLDERS = {"image", "images", "img", "imgs", "jpegimages", "photos"}
-_FILES_TO_SNIFF = 40
+_FILES_TO_SNIFF, _SIDECAR_START = 40, 1000
 _MAX_NAMESAKES = 100
 
 
@@ -53,10 +54,17 @@ class Files:
         lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", self.text(name))), 1)
         return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
+    def plate_per_line(self, name: str, parse: Callable[[str], PlateLabel]) -> tuple[PlateLabel, ...]:
+        plates = []
+        for line, text in self.lines(name):
+            with on_line(line):
+                plates.append(parse(text))
+        return tuple(plates)
+
     def sniff(self, names: Sequence[str]) -> list[str]:
         """The contents of a few of these files, from all over the list, leaving out empty and unreadable ones."""
         step = max(len(names) // _FILES_TO_SNIFF, 1)
-        contents = []
+        contents: list[str] = []
         for name in (name for start in range(step) for name in names[start::step]):
             try:
                 contents += filter(None, [self.store.read(name).decode("utf-8-sig", "replace").strip()])
@@ -130,7 +138,7 @@ class Files:
 
     @cached_property
     def _sniffed_sidecars(self) -> list[str]:
-        return self.sniff(list(self.sidecars.values()))
+        return [text[:_SIDECAR_START].replace("\r", "\n") for text in self.sniff(list(self.sidecars.values()))]
 
     @cached_property
     def _picture_folders(self) -> set[str]:

@@ -107,7 +107,7 @@ def _sample(files: Files, name: str, picture: str, rows: list[Row], classes: Pla
     for row in rows:
         with on_line(row.line):
             if row.surplus:
-                raise LabelError(f"{quoted(row.surplus[0])} is in a column without a heading")
+                raise LabelError(f"{quoted(row.surplus[0])} is in a column without a heading; give it one")
             columns, kind = _box_columns(row), row.cells["class"]
             if classes and columns:
                 values = [row.cells[column] for column in columns]

@@ -15,6 +15,11 @@ from platewise.text.tables import became_a_number
 
 _MAX_TEXT_LENGTH = 40  # the longest Bangla registrations have about 30 characters
 _MAX_COORDINATE = 1_000_000
+_THOUSANDS = re.compile(r"(\d\d?)(?:[\s']|[.,](?=\d{3}[.,]))(\d{3})([.,]\d+)?")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d?,\d{3}")
+# What people, spreadsheets and data frames write for "no text". NULL and NONE in capitals are real plates.
+_NO_TEXT = re.compile(r"(?i:#?n/a|unknown|unreadable|illegible|[?#]+|#[a-z/0]+[!?])|nan|NaN|[Nn]one|null")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 
 def plate_label(
@@ -47,10 +52,12 @@ def plate_label(
 
 
 def registration(text: object) -> str:
-    if text is None:
-        return ""
-    if isinstance(text, bool) or not isinstance(text, str | int):
+    if isinstance(text, bool) or not isinstance(text, str | int | None):
         raise LabelError(f"the text {quoted(text)} is not a string")
+    if text is None or _NO_TEXT.fullmatch(str(text).strip()):
+        return ""
+    if _CONTROL_CHARACTER.search(str(text)):
+        raise LabelError(f"the text {quoted(text)} has a control character")
     if became_a_number(str(text)):
         raise LabelError(f"a spreadsheet has turned this text into the number {text}; type it again as text")
     spelled = normalise(str(text))
@@ -65,12 +72,9 @@ def looks_like_registration(text: str) -> bool:
 
 
 def number(value: object) -> float:
-    if isinstance(value, str) and "," in value:
-        if re.fullmatch(r"[1-9]\d?,\d{3}", value.strip()):
-            raise LabelError(f"{quoted(value)} could have a decimal comma or a thousands separator; leave it out")
-        value = value.replace(",", ".")
+    plain = _with_decimal_point(value) if isinstance(value, str) else value
     try:
-        result = float(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else math.nan
+        result = float(plain) if isinstance(plain, str | int | float) and not isinstance(plain, bool) else math.nan
     except (ValueError, OverflowError):
         result = math.nan
     if not abs(result) < _MAX_COORDINATE:
@@ -133,6 +137,14 @@ def typed(value: object, kind: type, what: str) -> Any:
         expected = {dict: "an object", list: "a list", str: "a string", bool: "true or false"}[kind]
         raise LabelError(f"{what} is missing" if value is None else f"{what} must be {expected}, not {quoted(value)}")
     return value
+
+
+def _with_decimal_point(text: str) -> str:
+    if thousands := _THOUSANDS.fullmatch(text):
+        return "".join(thousands.groups("")).replace(",", ".")
+    if "," in text and _THOUSANDS_OR_DECIMALS.fullmatch(text):
+        raise LabelError(f"the comma in {quoted(text)} could mark decimals or thousands; write it without")
+    return text.replace(",", ".")
 
 
 def _signed_area(quad: Sequence[Point]) -> float:

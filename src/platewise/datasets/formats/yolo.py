@@ -20,9 +20,9 @@ _MAX_SETTINGS_LENGTH = 100_000
 
 
 def recognises(files: Files) -> bool:
-    sidecars = list(files.sidecars.values())
-    only_backgrounds = bool(sidecars) and not files.sniff(sidecars)
-    return only_backgrounds or files.sidecars_mostly(_LINE.search)
+    # Empty files beside crops are texts that nobody has typed yet; in a `labels` folder they mean "no plate".
+    apart = [name for name in files.sidecars.values() if "labels/" in name]
+    return files.sidecars_mostly(_LINE.search) or (bool(apart) and not files.sniff(apart))
 
 
 def read(files: Files) -> Iterator[Sample]:
@@ -94,11 +94,17 @@ def _yaml(text: str) -> Any:
 
 
 def _fields(text: str, names: dict[str, str], line: int) -> tuple[str, list[str]]:
-    kind, *fields = text.split() if len(text.split()) > 1 and ", " not in text else re.split(r"\s*[,;]\s*", text)
+    kind, *fields = _words(text)
     kind = kind.removesuffix(".0")
     if not kind.isdecimal() or (names and kind not in names):
         raise LabelError(f"{quoted(kind)} is not the number of a class", line)
     return names.get(kind, kind), fields
+
+
+def _words(line: str) -> list[str]:
+    """Between spaces, a comma is a decimal one."""
+    spaced = len(line.split()) > 1 and ", " not in line
+    return line.split() if spaced else [word.strip() for word in re.split(";" if ";" in line else ",", line)]
 
 
 def _plate(fields: list[str], size: Size, keypoint_width: int, classes: PlateClasses, kind: str) -> PlateLabel:
