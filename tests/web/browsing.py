@@ -10,6 +10,8 @@ import av
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+LAN_HOST = "gate.test"
+"""A name of loopback that the browser trusts no more than a machine on the local network."""
 expect.set_options(timeout=30_000)
 
 
@@ -17,6 +19,7 @@ expect.set_options(timeout=30_000)
 def chromium(camera=None):
     """`camera` is a file from `write_camera`, which plays in a loop whenever a page opens the camera."""
     flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={camera}"] if camera else []
+    flags.append(f"--host-resolver-rules=MAP {LAN_HOST} 127.0.0.1")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=flags) as browser:
         yield browser
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from platewise.imaging.decoding import load_rgb
 from tests import sample
 from tests.server.running import BEARER, TOKEN, client_of, running_server
-from tests.web.browsing import go_to, hosting, open_app, save_settings
+from tests.web.browsing import LAN_HOST, go_to, hosting, open_app, save_settings
 
 
 @pytest.fixture
@@ -70,6 +70,17 @@ def test_from_a_static_host_to_a_guarded_server_with_crops(context, static_url, 
         [event] = client.get("/v1/events", headers=BEARER).json()["events"]
         assert (event["text"], event["source"]) == (sample.TEXT, "Gate <1>")
         assert load_rgb(client.get(event["crop_url"], headers=BEARER).content).shape[1] < 300
+
+
+def test_on_plain_http_photos_work_and_the_camera_says_what_it_needs(context, tmp_path):
+    with running_server(tmp_path, token=TOKEN) as server:
+        page = open_app(context, server.url.replace("127.0.0.1", LAN_HOST))
+        page.click("#start")
+        expect(page.get_by_role("alert")).to_contain_text("HTTPS")
+
+        expect(save_settings(page, token=TOKEN)).to_contain_text("connected")
+        expect(page.locator("#offline-state")).to_contain_text("HTTPS")
+        expect(read_car(page)).to_have_text(["Sent"])
 
 
 def test_a_server_that_does_not_allow_the_origin_is_explained(context, static_url, server):

@@ -20,7 +20,8 @@ from tests.video.test_tracking import VECTORS
 from tests.web.browsing import open_app, read_photo, save_settings
 
 PICTURE_IN_AND_OUT = """async ([module, name, rgba, width, args]) => {
-    const { data } = (await import(`./engine/imaging/${module}.js`))[name](new ImageData(new Uint8ClampedArray(JSON.parse(rgba)), width), ...args);
+    const picture = new ImageData(new Uint8ClampedArray(JSON.parse(rgba)), width);
+    const { data } = (await import(`./engine/imaging/${module}.js`))[name](picture, ...args);
     return JSON.stringify([...data]);
 }"""
 
@@ -126,7 +127,8 @@ def test_ranking_and_formatting(page, region):
         """async ([vectors, regions]) => {
             const { rank } = await import("./engine/text/ranking.js");
             const { match } = await import("./engine/text/formats.js");
-            return vectors.map((vector) => rank(vector, regions).map((one) => ({ ...one, match: match(one.text, regions) })));
+            const withMatch = (one) => ({ ...one, match: match(one.text, regions) });
+            return vectors.map((vector) => rank(vector, regions).map(withMatch));
         }""",
         [[[{"text": one.text, "probability": one.probability} for one in vector] for vector in vectors], members],
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from platewise.errors import DataError, ModelError, OptionError
 from platewise.reading.folders import ONNX_FILE, ModelName, ModelSpec, Role, locate_model
 from platewise.reading.loading import load_model
-from platewise.server.webapp_settings import engine_settings, region_choices
+from platewise.server.webapp_settings import engine_settings, page_settings
 
 APP = Path(__file__).with_name("app")
 _KINDS: dict[Role, str] = {"detector": "boxes", "reader": "ctc"}
@@ -45,7 +45,7 @@ def webapp_files(detector: Path, reader: Path, *, has_server: bool) -> dict[str,
         "generated/detector.onnx": (detector / ONNX_FILE).read_bytes(),
         "generated/reader.onnx": (reader / ONNX_FILE).read_bytes(),
         _ENGINE_SETTINGS: _json(engine_settings(ModelSpec.load(detector), ModelSpec.load(reader))),
-        "generated/page.json": _json({"hasServer": has_server, "regions": region_choices()}),
+        "generated/page.json": _json(page_settings(has_server)),
     }
     # Browsers update when the service worker's bytes change, so it holds a digest of everything.
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}

@@ -5,13 +5,15 @@ from importlib import import_module
 from typing import Any
 
 from platewise.reading.folders import ModelSpec
+from platewise.results.plate import SURE_CONFIDENCE
 from platewise.text.formats import Formats, choose_regions
 from platewise.text.patterns import all_regions
 
-# Each has a namesake under app/engine/, which asks for its constants by this name.
+# The modules whose constants app/engine/ asks for.
 _PORTED = {
     "imaging": ("contrast", "warping"),
     "text": ("ctc", "ranking"),
+    "results": ("plate",),
     "reading": ("box_detector", "looks", "verdict"),
     "video": ("camera", "captions", "following", "passages", "sightings", "tracking", "tracks", "voting"),
 }
@@ -27,7 +29,11 @@ def engine_settings(detector: ModelSpec, reader: ModelSpec) -> dict[str, Any]:
     }
 
 
-def region_choices() -> list[dict[str, Any]]:
+def page_settings(has_server: bool) -> dict[str, Any]:
+    return {"hasServer": has_server, "regions": _region_choices(), "sureConfidence": SURE_CONFIDENCE}
+
+
+def _region_choices() -> list[dict[str, Any]]:
     """What `--region` takes: each code with its name and the regions that it stands for."""
     regions = all_regions()
     groups = {group for region in regions.values() for group in region.groups}

@@ -3,9 +3,10 @@
 import { pixelsOf } from "./imaging/pixels.js";
 import { Pipeline } from "./reading/pipeline.js";
 import { threads } from "./reading/runtime.js";
+import { constantsOf } from "./settings.js";
 import { Follower, reportsOfPhoto } from "./video/following.js";
-import { SURE } from "./video/sightings.js";
 
+const { SURE_CONFIDENCE } = constantsOf("results.plate");
 const MOST_PHOTO_MB = 100;
 
 const pipeline = await Pipeline.load();
@@ -38,7 +39,11 @@ export async function readPhoto(file, seconds) {
   );
   return {
     size: [picture.width, picture.height],
-    outlines: plates.map(({ box, formatted, confidence }) => ({ box, text: formatted, isSure: confidence >= SURE })),
+    outlines: plates.map(({ box, formatted, confidence }) => ({
+      box,
+      text: formatted,
+      isSure: confidence >= SURE_CONFIDENCE,
+    })),
     reports: reports.flat(),
   };
 }

@@ -1,10 +1,12 @@
 // The camera, as a stream of frames.
 
-const WANTED = { width: { ideal: 1280 }, height: { ideal: 720 } };
+const WANTED = { width: { ideal: 1280 }, height: { ideal: 720 }, resizeMode: "none" };
 const MOST_FRAMES_PER_SECOND = 20; // more would only warm the phone
+const NO_CAMERA = "No camera was found. You can still read photos.";
 const REASONS = {
   NotAllowedError: "Camera access is blocked. Allow it in this site's settings, beside the address bar, and try again.",
-  NotFoundError: "No camera was found. You can still read photos.",
+  NotFoundError: NO_CAMERA,
+  OverconstrainedError: NO_CAMERA, // WebKit's name for the same
   NotReadableError: "The camera cannot be started. Another app may be using it.",
 };
 

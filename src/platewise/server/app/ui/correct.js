@@ -3,11 +3,11 @@
 import { askServer, eventPath } from "./api.js";
 import { discard, showCrop } from "./crops.js";
 import { $, counted, fromTemplate, say, showEvent } from "./dom.js";
+import { sureConfidence } from "./settings.js";
 
 const CARDS = 24;
 const PAGE = 100;
 const MOST_PAGES = 20; // for one click
-const DOUBTFUL_BELOW = 0.9;
 
 const [list, more, onlyDoubtful] = [$("#cards"), $("#more-cards"), $("#only-doubtful")];
 /** The visit on show: { id, cursor, spare }. An answer to any other is dropped. */
@@ -45,7 +45,7 @@ const one = async ({ id }) => [await askServer(eventPath(id))];
 
 async function unchecked(loading) {
   const isWanted = ({ crop_url, corrected_from, confidence }) =>
-    crop_url && corrected_from === null && (!onlyDoubtful.checked || confidence < DOUBTFUL_BELOW);
+    crop_url && corrected_from === null && (!onlyDoubtful.checked || confidence < sureConfidence);
   for (let pages = 0; pages < MOST_PAGES && loading.cursor !== null && loading.spare.length < CARDS; pages++) {
     const { events, next } = await askServer(
       `v1/events?${new URLSearchParams({ limit: PAGE, cursor: loading.cursor })}`,

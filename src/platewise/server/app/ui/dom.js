@@ -1,5 +1,7 @@
 // Text from users and servers reaches the page only as text nodes.
 
+import { sureConfidence } from "./settings.js";
+
 export const $ = (selector, within = document) => within.querySelector(selector);
 
 export const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
@@ -30,6 +32,7 @@ export function showEvent(element, event, ...facts) {
   time.dateTime = event.first_time;
   time.textContent = (seen.toDateString() === new Date().toDateString() ? TIME : DAY_AND_TIME).format(seen);
   const isMeasured = event.text && typeof event.corrected_from !== "string";
+  plate.classList.toggle("doubtful", Boolean(isMeasured) && event.confidence < sureConfidence);
   const all = [...facts, isMeasured && `${Math.floor(event.confidence * 100)}%\u00a0sure`];
   $(".facts", element).textContent = all.filter(Boolean).join(" · ");
 }

@@ -8,6 +8,9 @@ const PAGE = 50;
 const POLL_SECONDS = 1;
 const TYPING_SECONDS = 0.2;
 const MOST_ROWS = 1000;
+const DIRECTIONS = new Map(
+  Object.entries({ left: "←", right: "→", up: "↑", down: "↓", towards: "approaching", away: "leaving" }),
+);
 
 const [form, list, more] = [$("#search"), $("#events"), $("#more-events")];
 /** The search on show: { query, revision, next }. An answer to any other is dropped. */
@@ -101,7 +104,7 @@ function upsert(event) {
     Object.assign(row.dataset, { id: event.id, time });
     list.insertBefore(row, rows.find(({ dataset }) => dataset.time < time) ?? null);
   }
-  showEvent(row, event, event.source, event.direction && `going\u00a0${event.direction}`, checkedNote(event));
+  showEvent(row, event, event.source, DIRECTIONS.get(event.direction), checkedNote(event));
   showCrop($(".crop", row), event);
   const [badge, link, listed] = [$(".badge", row), $("a", row), event.watchlist];
   badge.dataset.tone = "refused";

@@ -1,6 +1,6 @@
 // The user's settings, kept in this browser.
 
-export const { hasServer, regions } = await (await fetch("generated/page.json")).json();
+export const { hasServer, regions, sureConfidence } = await (await fetch("generated/page.json")).json();
 export const settingsEvents = new EventTarget();
 
 const VERSION = 1;
