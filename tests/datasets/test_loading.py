@@ -123,3 +123,14 @@ def test_a_close_up_among_photos_is_a_photo(tmp_path):
 def test_the_real_archives(shared, name, count, crops):
     dataset = load_dataset(shared / "data" / f"{name}.zip")
     assert (len(dataset.samples), sum(crop_flags(dataset.samples)), dataset.faults) == (count, crops, [])
+
+
+def test_archives_made_on_other_systems(tmp_path):
+    path = write(tmp_path / "set.zip", {"./crops\\___A12345.jpg": CROP})
+    packed = path.read_bytes()
+    path.write_bytes(packed.replace(b"___", "皖".encode()))  # UTF-8 without the flag that says so
+    [sample] = load_dataset(path, "names").samples
+    assert (sample.image, sample.texts) == ("crops/皖A12345.jpg", ["皖A12345"])
+    (tmp_path / "gbk.zip").write_bytes(packed.replace(b"___", "皖_".encode("gbk")))
+    with pytest.raises(DataError, match="names are not UTF-8"):
+        load_dataset(tmp_path / "gbk.zip")

@@ -8,14 +8,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Self
-from zipfile import BadZipFile, ZipFile
+from typing import IO, NamedTuple, Self
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from platewise.errors import DataError
 
 _MAX_FILE_BYTES = 1 << 30
 # What zipfile raises for a damaged, encrypted or oddly packed archive.
-_ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError, UnicodeDecodeError)
+_ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+
+
+class _Archive(NamedTuple):
+    file: ZipFile
+    members: dict[str, ZipInfo]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +45,13 @@ class Store:
         """Every file that is not hidden, with `/` between folders."""
         if self.archive_stamp is None:
             return sorted(_walk(self.path, "", frozenset()))
-        names = {name for name in self._archive().namelist() if not name.endswith("/")}
-        return sorted(name for name in names if not any(map(_hidden, name.split("/"))))
+        return sorted(name for name in self._archive().members if not any(map(_hidden, name.split("/"))))
 
     def has(self, name: str) -> bool:
         if self.archive_stamp is None:
             # Unlike pathlib's, this is False for a name that is too long, and it is quicker.
             return os.path.isfile(os.path.join(self.path, name))  # noqa: PTH113, PTH118
-        return name in self._archive().NameToInfo
+        return name in self._archive().members
 
     def read(self, name: str) -> bytes:
         with self.open(name) as file:
@@ -57,17 +61,17 @@ class Store:
     def open(self, name: str) -> Iterator[IO[bytes]]:
         with self._named_errors(name):
             archive = None if self.archive_stamp is None else self._archive()
-            size = archive.getinfo(name).file_size if archive else (self.path / name).stat().st_size
+            size = archive.members[name].file_size if archive else (self.path / name).stat().st_size
             if size > _MAX_FILE_BYTES:
                 raise DataError(f"{self.describe(name)}: larger than {_MAX_FILE_BYTES >> 30} GB, the limit for a file")
-            with archive.open(name) if archive else (self.path / name).open("rb") as file:
+            with archive.file.open(archive.members[name]) if archive else (self.path / name).open("rb") as file:
                 yield file
 
     def describe(self, name: str) -> str:
         """A file's place, for messages: relative to the working folder if it is inside it."""
         return posixpath.normpath(posixpath.join(self.path.as_posix(), name)).removeprefix(f"{Path.cwd().as_posix()}/")
 
-    def _archive(self) -> ZipFile:
+    def _archive(self) -> _Archive:
         return _open_archive(self.path, self.archive_stamp, os.getpid())
 
     @contextmanager
@@ -78,14 +82,18 @@ class Store:
             raise DataError(f"{self.describe(name)}: No such file in the archive") from None
         except OSError as error:
             raise DataError(f"{self.describe(name)}: {error.strerror or error}") from None
+        except UnicodeDecodeError:
+            raise DataError(f"{self.describe(name)}: its file names are not UTF-8; unpack it first") from None
         except _ZIP_ERRORS as error:
             raise DataError(f"{self.describe(name)}: cannot be unpacked ({error})") from None
 
 
 @lru_cache(maxsize=64)
-def _open_archive(path: Path, stamp: int | None, process_id: int) -> ZipFile:
+def _open_archive(path: Path, stamp: int | None, process_id: int) -> _Archive:
     """One handle per process: ZipFile locks it against threads, but a forked child would share its position."""
-    return ZipFile(path)
+    file = ZipFile(path, metadata_encoding="utf-8")  # names can hold texts, and the default would garble them
+    members = {member.filename.replace("\\", "/").removeprefix("./"): member for member in file.infolist()}
+    return _Archive(file, {name: member for name, member in members.items() if name and not name.endswith("/")})
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[str]:

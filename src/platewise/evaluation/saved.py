@@ -26,7 +26,7 @@ def load_outcomes(path: str | Path, samples: Sequence[Sample], stage: Stage = "b
     path = Path(path)
     owners, crops = _Owners(samples), crop_flags(samples)
     found: dict[int, tuple[int, list[Plate]]] = {}
-    for line, text in Files(Store.at(path.parent)).lines(path.name):
+    for line, text in Files(Store(path.parent.resolve())).lines(path.name):
         try:
             record = json_object(text)
             source = typed(record.get("source", record.get("image")), str, '"source"')
