@@ -41,6 +41,8 @@ def main() -> int:
         for name in ARCHIVES[role]:
             command += sorted(args.data.glob(f"{name}*.zip")) or parser.error(f"{args.data} has no {name}*.zip")
         command += ["--out", args.out / role, "--minutes", args.minutes, "--validation", "0.03", *RECIPES[role].split()]
+        # The shipped weights have seen the held-out plates, so those cannot judge between them and the new ones.
+        command += ["--keep-last"]
         if args.device == "cuda":
             command += ["--compile", "--workers", str(max(1, round(cores() * SHARE_OF_CORES[role])))]
         commands[role] = [*command, "--device", args.device, *passed_on]

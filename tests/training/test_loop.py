@@ -80,15 +80,19 @@ def test_a_pause_keeps_the_place_in_the_schedule(tmp_path):
     assert torch.equal(weights(tmp_path / "sliced"), weights(tmp_path / "whole"))
 
 
-def test_weights_that_validate_worse_than_the_start_are_refused():
+def test_weights_that_validate_worse_than_the_start_are_refused_unless_asked_for(tmp_path):
     class Misled(Toy):
         def validate(self, network):
             return {"fit": 1 - super().validate(network)["fit"]}
 
-    recipe = Misled()
-    record = fit(recipe, LoopSettings(Budget(steps=100)))
+    recipe, journal = Misled(), toy.RunFolder(tmp_path, {}, lambda record: None)
+    record = fit(recipe, LoopSettings(Budget(steps=100)), journal)
     assert record.kept_step == 0 and "unchanged" in record.outcome()
     assert torch.equal(recipe.network[0].weight, Toy().network[0].weight)
+
+    recipe = Misled()
+    assert fit(recipe, LoopSettings(Budget(steps=100), keep_last=True), journal).kept_step == 100
+    assert not torch.equal(recipe.network[0].weight, Toy().network[0].weight)
 
 
 def test_frozen_parameters_stay_and_are_not_in_the_checkpoint(tmp_path):

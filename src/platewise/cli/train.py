@@ -43,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     recipe.add_argument("--learning-rate", type=positive, metavar="RATE")
     recipe.add_argument("--freeze", type=whole, metavar="N", help="leave the network's first N stages as they are")
     recipe.add_argument("--validation", type=part, default=0.1, metavar="SHARE", help="of the data (default: 0.1)")
+    recipe.add_argument("--keep-last", action="store_true", help="keep the last weights even if they validate worse")
 
     made = parser.add_argument_group("synthetic plates")
     made.add_argument("--synthetic", type=part, metavar="SHARE", help="of each batch")
@@ -74,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
     from platewise.training.schedule import Budget
 
     budget = Budget(**(_given(args, "minutes", "epochs", "steps") or {"minutes": DEFAULT_MINUTES}))
-    loop = LoopSettings(budget, args.seed, args.workers, args.echo, args.compile, args.pause_after)
+    loop = LoopSettings(budget, args.seed, args.workers, args.echo, args.compile, args.pause_after, args.keep_last)
     options = RecipeOptions(
         tuning=_given(args, *_TUNING),
         scratch=args.scratch,
@@ -91,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
         complain("interrupted; the same command resumes from the last checkpoint")
         raise
     if record is not None:
-        print(f"{record.outcome()} Use them with --{args.role} {shlex.quote(str(args.out))}")
+        print(f"{record.outcome()} Use it with --{args.role} {shlex.quote(str(args.out))}")
     return 0
 
 

@@ -1,6 +1,7 @@
 """Progress on stderr: a line for each validation, and a bar if stderr is a terminal."""
 
 import sys
+from typing import Never
 
 from tqdm import tqdm
 
@@ -14,7 +15,7 @@ BAR = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 class Console:
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
-        self._bar: tqdm[None] | None = None
+        self._bar: tqdm[Never] | None = None
         self._points_shown = 0
 
     def say(self, line: str) -> None:

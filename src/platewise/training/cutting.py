@@ -25,6 +25,7 @@ TALLEST_PLAIN_CROP = 160  # pixels; a taller picture without a box may be a whol
 LEAST_CROP_ASPECT = 1.9  # wider than cameras' frames
 BACKGROUND_SIZE = (256, 256)
 MOST_BACKGROUNDS = 2000
+SLOW_TO_PREPARE = 500  # pictures
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,8 @@ def over_pictures(work: Callable[[Sample, Image], T], samples: Sequence[Sample],
         except ImageError as error:
             return ImageError(*error.args)
 
+    if len(samples) >= SLOW_TO_PREPARE:
+        setup.say(f"preparing {len(samples):,} pictures")
     for result in map_in_order(attempt, samples, setup.threads):
         if isinstance(result, ImageError):
             setup.say(f"left out {result}")

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import cv2
 import torch
 
 from platewise.datasets.loading import Dataset
@@ -51,6 +52,7 @@ def train(job: Job, *, quiet: bool = False) -> Record | None:
     start = locate_model(job.start, job.role)
     if job.threads:
         torch.set_num_threads(job.threads)
+        cv2.setNumThreads(job.threads)
     with join_cluster(job.device) as cluster, closing(Console(quiet or not cluster.leads)) as console:
         samples = [sample for dataset in job.data for sample in dataset.samples]
         folder = RunFolder(job.out, _identity(job, start, samples), console.show)

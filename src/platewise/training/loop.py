@@ -35,6 +35,8 @@ class LoopSettings:
     compile: bool = False
     pause_after_minutes: float = math.inf
     """Ends this sitting, not the schedule."""
+    keep_last: bool = False
+    """Keep the last weights even if they validate worse than the first."""
     checkpoint_seconds: float = 30.0
 
 
@@ -87,8 +89,9 @@ class _Loop:
         self.state.restore(self.cluster.leaders_bytes(checkpoint))
         record = self.state.record
         record.progress = self.settings.budget.spent(record.step, record.epochs, record.seconds)
-        if record.progress == 1 and self.cluster.leads and record.history[-1]["step"] != record.step:
-            self._note(record, validate=True)  # the budget was cut to less than had been spent
+        if record.progress == 1 and self.cluster.leads and record.kept_step != record.step:
+            self._note(record, validate=True)  # the budget may have been cut, or `keep_last` added
+            self.journal.save(self.state.to_bytes(), record)
         return record
 
     def _train(self, record: Record) -> None:
@@ -149,7 +152,7 @@ class _Loop:
 
     def _note(self, record: Record, validate: bool) -> None:
         figures = self._validate() if validate else {}
-        if validate and _no_worse(figures, record.baseline, self.recipe):
+        if validate and (self.settings.keep_last or _no_worse(figures, record.baseline, self.recipe)):
             self.state.keep_average(figures)
         losses = {name: fmean(values) for name, values in self.recent_losses.items()}
         record.history.append({"step": record.step, "minutes": record.seconds / 60, **losses, **figures})

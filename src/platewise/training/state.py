@@ -31,9 +31,10 @@ class Record:
 
     def outcome(self) -> str:
         state = "finished" if self.progress == 1 else f"paused at {self.progress:.0%} of its schedule"
-        if self.kept_step == 0:
-            return f"The run is {state}. It validated worse than the starting model, so the weights are unchanged."
-        return f"The run is {state}. The weights are its average at step {self.kept_step:,} of {self.step:,}."
+        if self.kept_step == self.step:
+            return f"The run is {state}. The model has its averaged weights after {self.step:,} steps."
+        kept = f"has those after {self.kept_step:,} of {self.step:,} steps" if self.kept_step else "is unchanged"
+        return f"The run is {state}. Its last weights validated worse than the start, so the model {kept}."
 
 
 class State:

@@ -54,8 +54,9 @@ class ReaderRecipe(Recipe):
         if not texted and not unlabelled:
             raise DataError("no plate to learn from: the reader needs plates with their texts")
         checked = [as_labelled(plate, alphabet)[0] for plate in with_text(held_out, alphabet, setup)]
-        tally = {"with text": texted, "to self-label": unlabelled, "in a foreign script": foreign, "held out": checked}
-        setup.tell("real plates", ", ".join(f"{len(found):,} {kind}" for kind, found in tally.items() if found))
+        kinds = {"with text": len(texted), "to self-label": len(unlabelled), "in a foreign script": len(foreign)}
+        kinds["held out"] = len(checked)
+        setup.tell("real plates", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count))
 
         tuning = setup.tune(FROM_SCRATCH if setup.options.scratch else NEW_CHARACTERS if self._grown else FINE_TUNING)
         self.learning_rate, self._anchor = tuning.learning_rate, tuning.anchor
@@ -94,7 +95,7 @@ class ReaderRecipe(Recipe):
         synthetic, labelled, unlabelled = self._counts
         pixels, targets = as_pixels(batch["crops"]), batch["targets"]
         if unlabelled:
-            guesses, trusted = self._self_label(average, batch)
+            guesses, trusted = self.self_label(average, batch)
             targets = torch.cat([targets[:-unlabelled], guesses])
         logits, corners = forward(pixels)
         made, real, guessed = (text_loss(logits, targets) / len(pixels)).split(self._counts)
@@ -119,7 +120,7 @@ class ReaderRecipe(Recipe):
         return F.kl_div(logits.float().log_softmax(3), wanted, reduction="sum", log_target=True)
 
     @torch.no_grad()
-    def _self_label(self, average: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
+    def self_label(self, average: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
         """Read each plain crop. Trust the text where another view makes it likely too, and it is not foreign."""
         plain, mild = (average(as_pixels(batch[name]))[0] for name in ("plain_crops", "mild_crops"))
         guesses = greedy_targets(plain)
