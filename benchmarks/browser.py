@@ -1,6 +1,6 @@
 """Measures the web app in Chromium: its download, its frames a second, and how often it reads what Python reads.
 
-python benchmarks/browser.py [--video FILE] [--photos FOLDER] [--region CODE]
+python benchmarks/browser.py [--video FILE] [--photos FOLDER] [--region CODE] [--detector MODEL] [--reader MODEL]
 
 The video plays as the camera, in real time, on the same cores as the app: once on a static host, and once on
 `platewise serve`, whose headers allow threads. The app takes at most 20 frames a second, and each frame once.
@@ -38,20 +38,24 @@ def main() -> None:
     parser.add_argument("--video", type=Path)
     parser.add_argument("--photos", type=Path)
     parser.add_argument("--region", default="")
+    parser.add_argument("--detector")
+    parser.add_argument("--reader")
     args = parser.parse_args()
+    models = {"detector": args.detector, "reader": args.reader}
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        export_webapp(site := scratch / "site")
+        export_webapp(site := scratch / "site", **models)
         size = sum(path.stat().st_size for path in site.rglob("*") if path.is_file())
         print(f"download: {size / 1e6:.1f} MB, with no compression by the host")
         camera = args.video and write_camera(args.video, scratch / "camera.y4m")
         with chromium(camera) as browser, static_host(site) as static_url:
             if args.video:
                 watch(browser, static_url, args.video, "static host")
-                with running_server(scratch) as server:
+                with running_server(scratch, reading=models) as server:
                     watch(browser, server.url, args.video, "platewise serve")
             if args.photos:
-                compare(browser, static_url, list(find_images([args.photos])), args.region)
+                pipeline = Pipeline(region=args.region, **models)
+                compare(browser, static_url, list(find_images([args.photos])), pipeline, args.region)
 
 
 def watch(browser: Browser, url: str, video: Path, host: str) -> None:
@@ -76,8 +80,8 @@ def watch(browser: Browser, url: str, video: Path, host: str) -> None:
         print("  vehicles:", *reversed(page.locator("#entries .plate").all_inner_texts()))
 
 
-def compare(browser: Browser, url: str, photos: list[str], region: str) -> None:
-    expected = [sorted(plate.text for plate in plates) for plates in Pipeline(region=region).read_many(photos)]
+def compare(browser: Browser, url: str, photos: list[str], pipeline: Pipeline, region: str) -> None:
+    expected = [sorted(plate.text for plate in plates) for plates in pipeline.read_many(photos)]
     page = open_app(browser, url)
     save_settings(page, region=region)
     same, times = 0, []

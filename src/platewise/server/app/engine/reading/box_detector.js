@@ -22,6 +22,8 @@ const {
   DISTANT_SIDE,
   DISTANT_BORDER,
   FILLS_FRAME,
+  SAME_BOX_IOU,
+  SAME_PLATE_OVERLAP,
 } = constantsOf("reading.box_detector");
 
 export class BoxDetector {
@@ -137,11 +139,11 @@ function mergeCells(all, { width, height }) {
   const plates = [];
   while (cells.length) {
     const best = highest(cells, ({ score }) => score);
-    const voters = cells.filter(({ box }) => iou(box, best.box) > 0.6);
+    const voters = cells.filter(({ box }) => iou(box, best.box) > SAME_BOX_IOU);
     const weight = sum(voters, ({ score }) => score ** 2);
     const box = best.box.map((_, side) => sum(voters, (cell) => cell.score ** 2 * cell.box[side]) / weight);
     plates.push({ box, score: best.score });
-    cells = cells.filter((cell) => containment(cell.box, best.box) < 0.5);
+    cells = cells.filter((cell) => containment(cell.box, best.box) < SAME_PLATE_OVERLAP);
   }
   return plates;
 }
@@ -149,7 +151,7 @@ function mergeCells(all, { width, height }) {
 function distinct(detections) {
   const kept = [];
   for (const detection of bestFirst(detections, ({ score }) => score)) {
-    if (kept.every(({ box }) => containment(box, detection.box) < 0.5)) kept.push(detection);
+    if (kept.every(({ box }) => containment(box, detection.box) < SAME_PLATE_OVERLAP)) kept.push(detection);
   }
   return kept;
 }
