@@ -1,6 +1,8 @@
 """The `platewise` command. Each subcommand is a module here, with `configure(parser)` and `run(args) -> int`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -88,6 +90,7 @@ def _prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # each core has a worker of its own
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # a bad picture gets one message, ours
+    atexit.register(gc.freeze)  # collecting garbage on the way out would be a tenth of a short run
     warnings.filterwarnings("ignore", module="PIL")
     if isinstance(sys.stdout, io.TextIOWrapper):  # plates and file names come in any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
