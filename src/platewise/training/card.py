@@ -25,7 +25,7 @@ def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path
         f"A `{setup.spec.network}` made by `platewise train {role}`. Load it with `--{role}` and this folder.",
         record.outcome(),
         "## Training",
-        _table(["", ""], [[topic, fact] for topic, fact in _facts(setup, record, settings, start).items()]),
+        _table(["setting", "value"], [[topic, fact] for topic, fact in _facts(setup, record, settings, start).items()]),
         "## Pictures",
         "Their licences and credits are those of their sources.",
         _sources(setup),

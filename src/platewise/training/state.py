@@ -30,10 +30,10 @@ class Record:
     hardware: list[str] = field(default_factory=list)
 
     def outcome(self) -> str:
-        state = "finished" if self.progress == 1 else f"paused at {self.progress:.0%} of its schedule"
+        state = "finished" if self.progress == 1 else f"paused at {self.progress:.0%}; the same command resumes it"
         if self.kept_step == self.step:
-            return f"The run is {state}. The model has its averaged weights after {self.step:,} steps."
-        kept = f"has those after {self.kept_step:,} of {self.step:,} steps" if self.kept_step else "is unchanged"
+            return f"The run is {state}. The model has its averaged weights from step {self.step:,}."
+        kept = f"has those from step {self.kept_step:,} of {self.step:,}" if self.kept_step else "is unchanged"
         return f"The run is {state}. Its last weights validated worse than the start, so the model {kept}."
 
 

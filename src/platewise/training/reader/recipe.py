@@ -28,7 +28,6 @@ from platewise.training.recipe import Batch, Figures, Forward, Recipe, freeze_st
 from platewise.training.setup import Setup
 
 FINE_TUNING = Tuning(batch=24, learning_rate=1.5e-4, synthetic=0.33, freeze=6, anchor=1.0)
-NEW_CHARACTERS = replace(FINE_TUNING, learning_rate=4e-4)
 FROM_SCRATCH = Tuning(batch=64, learning_rate=3e-3, synthetic=0.7)
 NEW_CLASS_HASTE = 10  # times the learning rate: new classes start far below the known ones
 MOST_PICTURES_TO_STRAIGHTEN = 2000  # more would slow each start, and add little
@@ -58,7 +57,7 @@ class ReaderRecipe(Recipe):
         kinds["held out"] = len(checked)
         setup.tell("real plates", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count))
 
-        tuning = setup.tune(FROM_SCRATCH if setup.options.scratch else NEW_CHARACTERS if self._grown else FINE_TUNING)
+        tuning = setup.tune(FROM_SCRATCH if setup.options.scratch else FINE_TUNING)
         self.learning_rate, self._anchor = tuning.learning_rate, tuning.anchor
         self._fixed_statistics = setup.freeze(list(self.network.features), tuning)
         self._counts = _counts(tuning, len(texted) + len(foreign), len(unlabelled))
