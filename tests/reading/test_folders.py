@@ -32,6 +32,7 @@ def test_a_folder_brings_its_own_alphabet(reader):
         ({"role": "detector"}, "is a detector, not a reader"),
         ({"kind": "magic"}, "kind 'magic'"),
         ({"alphabet": ["A"]}, "does not fit model.json"),
+        ({"input_size": 128}, "not a model description"),
         ({"colour": "red"}, "not a model description"),
     ],
 )

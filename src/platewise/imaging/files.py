@@ -18,7 +18,7 @@ def find_images(paths: Iterable[str | os.PathLike[str]], outside: Path | None = 
     In folders, hidden entries, links to other folders, and the folder `outside` are passed over. A folder that cannot
     be listed is yielded itself, so that reading it reports the cause and the other files go on.
     """
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         yield from _walk(path, outside and outside.resolve()) if path and Path(path).is_dir() else [path]
 
 

@@ -12,6 +12,8 @@ Quad = NDArray[np.float32]
 Size = tuple[int, int]
 """Width, height."""
 
+_TINY = np.float32(1e-9)
+
 
 def box_to_quad(box_xyxy: ArrayLike) -> Quad:
     return np.asarray(box_xyxy, np.float32)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
@@ -35,9 +37,9 @@ def intersection(a: Box, b: Box) -> Box:
 def iou(a: Box, b: Box) -> NDArray[np.float32]:
     """Intersection over union, broadcast: `iou(a[:, None], b)` compares all pairs."""
     common = area(intersection(a, b))
-    return common / np.maximum(area(a) + area(b) - common, 1e-9)
+    return common / np.maximum(area(a) + area(b) - common, _TINY)
 
 
 def containment(a: Box, b: Box) -> NDArray[np.float32]:
     """The share of the smaller box that lies in the other, broadcast."""
-    return area(intersection(a, b)) / np.maximum(np.minimum(area(a), area(b)), 1e-9)
+    return area(intersection(a, b)) / np.maximum(np.minimum(area(a), area(b)), _TINY)

@@ -120,9 +120,8 @@ def _longer_side(box: Box) -> float:
 def _is_piece(part: Detection, whole: Detection) -> bool:
     """Whether `part` is just some of the characters of a large plate."""
     share = area(part.box_xyxy) / area(whole.box_xyxy)
-    return bool(
-        containment(part.box_xyxy, whole.box_xyxy) > 0.5 and 0.1 < share < 0.9 and whole.score > part.score - 0.15
-    )
+    is_inside = containment(part.box_xyxy, whole.box_xyxy) > SAME_PLATE_OVERLAP
+    return bool(is_inside and 0.1 < share < 0.9 and whole.score > part.score - 0.15)
 
 
 def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> Iterator[Detection]:
@@ -140,9 +139,7 @@ def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> I
 def _distinct(detections: list[Detection]) -> list[Detection]:
     kept: list[Detection] = []
     for detection in sorted(detections, key=lambda detection: -detection.score):
-        if (
-            not kept
-            or containment(np.stack([other.box_xyxy for other in kept]), detection.box_xyxy).max() < SAME_PLATE_OVERLAP
-        ):
+        boxes = np.reshape([other.box_xyxy for other in kept], (-1, 4))
+        if (containment(boxes, detection.box_xyxy) < SAME_PLATE_OVERLAP).all():
             kept.append(detection)
     return kept

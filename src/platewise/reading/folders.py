@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -40,7 +40,9 @@ class ModelSpec:
             fields = json.loads(path.read_bytes())
             if (version := fields.pop("format")) != FORMAT_VERSION:
                 raise ModelError(f"{path}: format {version!r} needs a newer platewise; this one reads {FORMAT_VERSION}")
-            return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()})
+            spec = cls(**fields)
+            (width, height), (x, y) = map(int, spec.input_size), map(float, spec.margin)
+            return replace(spec, input_size=(width, height), margin=(x, y), alphabet=tuple(map(str, spec.alphabet)))
         except FileNotFoundError:
             raise ModelError(f"{folder}: not a model folder, as it has no {SPEC_FILE}") from None
         except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:

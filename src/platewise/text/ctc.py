@@ -42,7 +42,8 @@ def _choices(row: NDArray[np.float32]) -> Iterator[list[tuple[int, float]]]:
     for column, label, probability in zip(at.tolist(), classes.tolist(), row[at, classes].tolist(), strict=True):
         columns.setdefault(column, []).append((label, probability))
     for only, run in groupby(columns.values(), lambda choices: choices[0][0] if len(choices) == 1 else None):
-        yield from run if only is None else [[(only, math.prod(choices[0][1] for choices in run))]]
+        alike = list(run)
+        yield from alike if only is None else [[(only, math.prod(choices[0][1] for choices in alike))]]
 
 
 def _search(row: NDArray[np.float32]) -> list[tuple[Classes, float]]:

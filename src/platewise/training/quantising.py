@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from numpy.typing import NDArray
 from onnxruntime import quantization
 from torch import nn
 
@@ -24,6 +25,7 @@ from platewise.training.export import Deployed, to_onnx
 SAMPLES = {"detector": 96, "reader": 256}
 LEAST_SAMPLES = 16
 LEAST_AGREEMENT = 0.9
+_SAME_BOX_IOU, _SAME_SCORE_GAP = 0.7, 0.15
 
 
 def to_int8_onnx(network: nn.Module, spec: ModelSpec, photos: Sequence[str] = ()) -> tuple[bytes, float]:
@@ -83,11 +85,12 @@ def _agreement(graph: bytes, deployed: Deployed, samples: Sequence[Image]) -> fl
             same.append(_best_path(found) == _best_path(expected))
         else:
             cell = expected.argmax()
-            same.append(abs(found[cell] - expected[cell]) < 0.15 and iou(places[cell], expected_places[cell]) > 0.7)
+            is_same_box = bool(iou(places[cell], expected_places[cell]) > _SAME_BOX_IOU)
+            same.append(is_same_box and abs(found[cell] - expected[cell]) < _SAME_SCORE_GAP)
     return float(np.mean(same))
 
 
-def _best_path(probabilities: Image) -> list[int]:
+def _best_path(probabilities: NDArray[np.float32]) -> list[int]:
     return [label for row in probabilities.argmax(2).tolist() for label, _ in groupby(row) if label]
 
 
