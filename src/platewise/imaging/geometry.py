@@ -12,8 +12,6 @@ Quad = NDArray[np.float32]
 Size = tuple[int, int]
 """Width, height."""
 
-_TINY = np.float32(1e-9)
-
 
 def box_to_quad(box_xyxy: ArrayLike) -> Quad:
     return np.asarray(box_xyxy, np.float32)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
@@ -37,9 +35,13 @@ def intersection(a: Box, b: Box) -> Box:
 def iou(a: Box, b: Box) -> NDArray[np.float32]:
     """Intersection over union, broadcast: `iou(a[:, None], b)` compares all pairs."""
     common = area(intersection(a, b))
-    return common / np.maximum(area(a) + area(b) - common, _TINY)
+    return _share(common, area(a) + area(b) - common)
 
 
 def containment(a: Box, b: Box) -> NDArray[np.float32]:
     """The share of the smaller box that lies in the other, broadcast."""
-    return area(intersection(a, b)) / np.maximum(np.minimum(area(a), area(b)), _TINY)
+    return _share(area(intersection(a, b)), np.minimum(area(a), area(b)))
+
+
+def _share(part: NDArray[np.float32], whole: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.divide(part, np.maximum(whole, 1e-9))
