@@ -14,6 +14,7 @@ import PIL.ExifTags
 import PIL.Image
 import PIL.ImageOps
 from numpy.typing import NDArray
+from PIL.JpegImagePlugin import JpegImageFile
 
 from platewise.errors import ImageError
 from platewise.imaging.geometry import Image
@@ -25,7 +26,8 @@ ImageLike = Encoded | PIL.Image.Image | NDArray[Any]
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 500_000_000
 # Named, because Pillow would hand some other formats to outside programs.
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF")
+_FORMATS = ("PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF")
+_JPEG_START = b"\xff\xd8\xff"
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
@@ -46,7 +48,7 @@ def load_picture(image: ImageLike | Picture, *, bgr: bool = False, name: str | N
             return Picture(_from_pil(image))
         data = _read(image)
         header = _open(data)
-        if header.format in ("JPEG", "MPO") and header.mode in ("RGB", "L"):
+        if header.format == "JPEG" and header.mode in ("RGB", "L"):
             return Jpeg(data, header.size, header.getexif().get(PIL.ExifTags.Base.Orientation), name)
         return Picture(_from_pil(header))
 
@@ -68,7 +70,7 @@ def looks_like_image(path: str) -> bool:
             head = file.read(12)
     except OSError:
         return False
-    return head.startswith((b"\xff\xd8\xff", b"\x89PNG")) or head[8:] in (b"WEBP", b"heic", b"heix", b"mif1", b"avif")
+    return head.startswith((_JPEG_START, b"\x89PNG")) or head[8:] in (b"WEBP", b"heic", b"heix", b"mif1", b"avif")
 
 
 def _name_of(image: ImageLike) -> str:
@@ -107,8 +109,12 @@ def _read(image: Encoded) -> bytes:
 
 def _open(data: bytes) -> PIL.Image.Image:
     """Parse the header alone."""
-    formats = (*_FORMATS, _heif_format()) if data[4:8] == b"ftyp" else _FORMATS
-    header = PIL.Image.open(io.BytesIO(data), formats=formats)
+    header: PIL.Image.Image
+    if data.startswith(_JPEG_START):  # `open` would first import the plug-ins of four other formats
+        header = JpegImageFile(io.BytesIO(data))
+    else:
+        formats = (*_FORMATS, _heif_format()) if data[4:8] == b"ftyp" else _FORMATS
+        header = PIL.Image.open(io.BytesIO(data), formats=formats)
     _check_size(*header.size)
     return header
 

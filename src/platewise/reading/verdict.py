@@ -39,7 +39,8 @@ def judge(sight: Sight, ranking: Ranking, threshold: float, crop: bool) -> Plate
         return unread(sight.detection) if is_plate and not ranking.filters else None
 
     best, *others = allowed
-    if not _clears(sight, threshold, _bar(best.text, confidence, ranking)):
+    is_beyond_doubt = _clears(sight, threshold, BAR_FOR_WORD)  # then the formats need not even be loaded
+    if not is_beyond_doubt and not _clears(sight, threshold, _bar(best.text, confidence, ranking)):
         return None
     trust = 0 if FOREIGN in best.text else CUT_OFF_TRUST if not crop and _is_cut_off(sight) else 1
     others = [other for other in others if other.probability >= LEAST_CANDIDATE_CONFIDENCE]
