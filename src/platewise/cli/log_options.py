@@ -1,19 +1,17 @@
 """What `events` and `visits` share: naming a log and a period, and printing records."""
 
 import argparse
-import csv
 import json
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from platewise.cli.csv_output import csv_header, csv_line
 from platewise.errors import OptionError
 from platewise.events.database import Database, default_database
 from platewise.events.search import source_names
 from platewise.events.times import parse_time
-from platewise.text.cells import as_cell
 
 
 def add_log_options(parser: argparse.ArgumentParser) -> None:
@@ -54,8 +52,6 @@ def print_json(records: Iterable[Mapping[str, Any]]) -> None:
 
 
 def print_csv(records: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
+    print(csv_header(columns))
     for record in records:
-        cells = (record[column] for column in columns)
-        writer.writerow([as_cell(cell) if isinstance(cell, str) else cell for cell in cells])
+        print(csv_line(record[column] for column in columns))

@@ -1,15 +1,12 @@
 """The three ways in which `platewise read` prints plates."""
 
-import csv
-import io
 import json
-import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from platewise.cli.csv_output import csv_header, csv_line
 from platewise.cli.progress import say
 from platewise.results import Plate
-from platewise.text.cells import as_cell
 
 
 class JsonOutput:
@@ -29,9 +26,7 @@ class CsvOutput:
     COLUMNS = ("source", "text", "formatted", "region", "confidence", "score", "x0", "y0", "x1", "y1", "error")
 
     def __init__(self) -> None:
-        # Without the byte order mark, Excel garbles all but Latin letters; a program in a pipe is better off without.
-        mark = "\ufeff" if sys.stdout.seekable() and not sys.stdout.isatty() and sys.stdout.tell() == 0 else ""
-        say(mark + ",".join(self.COLUMNS))
+        say(csv_header(self.COLUMNS))
 
     def plates(self, source: str, plates: Sequence[Plate]) -> None:
         for plate in plates:
@@ -44,9 +39,7 @@ class CsvOutput:
         self._row(source=source, error=error)
 
     def _row(self, **fields: object) -> None:
-        line = io.StringIO()
-        csv.writer(line).writerow(as_cell(v) if isinstance(v, str) else v for v in map(fields.get, self.COLUMNS))
-        say(line.getvalue().removesuffix("\r\n"))
+        say(csv_line(map(fields.get, self.COLUMNS)))
 
 
 class TableOutput:
