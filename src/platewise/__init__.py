@@ -38,6 +38,8 @@ __all__ = [
 # Both libraries report usage to their makers unless told otherwise before they load.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# OpenCV's threads would spin after each small resize, and take the core from the networks.
+os.environ.setdefault("OPENCV_THREAD_POOL_ACTIVE_WAIT_WORKER", "0")
 
 # Imported on first use, so that each command pays only for the libraries that it needs.
 _HOMES = {
