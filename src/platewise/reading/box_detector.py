@@ -27,7 +27,7 @@ PADDING_GREY = (114, 114, 114)
 WELL_SEEN_WIDTH, DOUBTFULLY_WIDE = 40, 220
 LEAST_OVERVIEW_SCALE = 1 / 3  # so that a plate of 60 px is noticed in any picture up to 13 megapixels
 MOST_OVERVIEW_PIXELS = 1_500_000
-HINT_SCORE, SURE_SCORE = 0.1, 0.78
+HINT_SCORE, SURE_SCORE = 0.14, 0.78
 PIXELS_PER_DOUBT = 25_000  # of the overview: bounds the close-ups, and so the time, that a cluttered picture takes
 CLOSE_UP_SIZE, CLOSE_UP_PLATE_WIDTH = (128, 96), 52
 # A close-up lacks context and takes many signs for plates, so the overview has a say: the more, the better it saw.
@@ -45,7 +45,7 @@ class BoxDetector:
     def detect(self, picture: Picture, threshold: float) -> list[Detection]:
         scale = self._overview_scale(picture)
         overview = resize(picture.at_least(scale)[0], _on_stride(picture.size, scale))
-        hints = self._search(overview, picture, min(HINT_SCORE, threshold))
+        hints = self._search(overview, picture, min(HINT_SCORE, threshold / 2))
         most = sum(hint.score >= 0.5 for hint in hints) + 2 + overview[..., 0].size // PIXELS_PER_DOUBT
         found = [self._settle(picture, hint, scale, threshold) for hint in hints[:most]]
 

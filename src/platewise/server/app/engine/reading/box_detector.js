@@ -39,7 +39,7 @@ export class BoxDetector {
   async detect(picture, threshold, known = null) {
     const scale = this.#overviewScale(picture);
     const overview = resize(picture, onStride(picture, scale));
-    const hints = await this.#search(overview, picture, Math.min(HINT_SCORE, threshold));
+    const hints = await this.#search(overview, picture, Math.min(HINT_SCORE, threshold / 2));
     const doubts = 2 + Math.floor((overview.width * overview.height) / PIXELS_PER_DOUBT);
     let found = [];
     for (const hint of hints.slice(0, sum(hints, ({ score }) => score >= 0.5) + doubts)) {
