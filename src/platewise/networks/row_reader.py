@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from platewise.networks.blocks import InvertedResidual, conv
 
 ROWS, COLUMNS = 2, 32
-CROP_WIDTH, CROP_HEIGHT = 128, 48
 
 
 class Gate(nn.Module):
