@@ -10,7 +10,7 @@ from platewise.datasets.stores import Store
 from platewise.errors import DataError, ImageError
 from platewise.imaging.decoding import load_picture
 from platewise.imaging.geometry import Image, Size
-from platewise.imaging.picture import Picture
+from platewise.imaging.picture import TRANSPOSED_ORIENTATIONS, Picture
 from platewise.results.plate import Point
 
 Split = Literal["train", "val", "test"]
@@ -20,7 +20,6 @@ MAX_PLATES = 1000
 
 # A plate with the usual margin round it fills about half of its crop.
 _CROP_FILL = 0.3
-_QUARTER_TURNS = {5, 6, 7, 8}  # EXIF orientations
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +105,7 @@ def picture_size(store: Store, name: str) -> Size:
     try:
         with store.open(name) as file, Pillow.open(file, formats=("JPEG", "PNG", "WEBP")) as header:
             # Asking a PNG for EXIF that it does not announce would decode it whole.
-            turned = "exif" in header.info and header.getexif().get(ExifTag.Orientation) in _QUARTER_TURNS
+            turned = "exif" in header.info and header.getexif().get(ExifTag.Orientation) in TRANSPOSED_ORIENTATIONS
             return header.size[::-1] if turned else header.size
     except Exception:  # another kind, or damaged: decoding it either works or says why not
         return Sample(store, name).load_picture().size

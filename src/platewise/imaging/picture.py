@@ -17,7 +17,7 @@ _JPEG_REDUCTIONS = {
     2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
     1: 0,
 }
-_TRANSPOSED_ORIENTATIONS = (5, 6, 7, 8)
+TRANSPOSED_ORIENTATIONS = (5, 6, 7, 8)
 _FLIP_BY_ORIENTATION = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 
 
@@ -45,7 +45,7 @@ class Jpeg(Picture):
 
     def __init__(self, data: bytes, stored_size: Size, exif_orientation: int | None, name: str) -> None:
         self._data, self._orientation, self._name = data, exif_orientation, name
-        self.size = stored_size[::-1] if exif_orientation in _TRANSPOSED_ORIENTATIONS else stored_size
+        self.size = stored_size[::-1] if exif_orientation in TRANSPOSED_ORIENTATIONS else stored_size
         self._by_scale = {}
 
     def at_least(self, scale: float) -> tuple[Image, float]:
@@ -61,7 +61,7 @@ class Jpeg(Picture):
         rgb = cv2.imdecode(np.frombuffer(self._data, np.uint8), flags)
         if rgb is None:
             raise ImageError(f"{self._name}: the JPEG is truncated or damaged")
-        if self._orientation in _TRANSPOSED_ORIENTATIONS:
+        if self._orientation in TRANSPOSED_ORIENTATIONS:
             rgb = cv2.transpose(rgb)
         if self._orientation in _FLIP_BY_ORIENTATION:
             cv2.flip(rgb, _FLIP_BY_ORIENTATION[self._orientation], rgb)
