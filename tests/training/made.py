@@ -6,8 +6,8 @@ from PIL import Image
 from platewise.datasets.loading import load_dataset
 from platewise.datasets.synth import PlateGenerator, backdrop, paste
 from platewise.imaging.geometry import box_to_quad
+from platewise.networks.registry import load_network
 from platewise.reading.folders import SHIPPED
-from platewise.training.export import load_network
 from platewise.training.options import RecipeOptions
 from platewise.training.setup import Setup
 

@@ -5,6 +5,7 @@ import torch
 from platewise import ModelError, Pipeline
 from platewise.cli import main
 from platewise.imaging.warping import resize
+from platewise.networks.registry import load_network
 from platewise.reading.folders import ONNX_FILE, SHIPPED
 from platewise.reading.runtime import open_session
 from platewise.training import export
@@ -13,10 +14,10 @@ from tests.sample import CAR, TEXT, car, plate
 
 @pytest.mark.parametrize(("role", "rgb"), [("detector", car()), ("reader", plate(8))], ids=["detector", "reader"])
 def test_the_shipped_onnx_is_the_shipped_weights(role, rgb):
-    network, spec = export.load_network(SHIPPED / role)
+    network, spec = load_network(SHIPPED / role)
     pixels = resize(rgb, spec.input_size)[None]
     with torch.no_grad():
-        expected = export.Deployed(network, spec)(torch.tensor(pixels))
+        expected = export.Deployed(export.graphs_of(network, spec)["model.onnx"])(torch.tensor(pixels))
     for ours, theirs in zip(
         open_session(SHIPPED / role / ONNX_FILE, 1).run(None, {"pixels": pixels}), expected, strict=True
     ):
@@ -31,10 +32,10 @@ def test_int8_is_smaller_and_reads_the_same(role, tmp_path):
 
 
 def test_an_export_that_differs_is_refused():
-    network, spec = export.load_network(SHIPPED / "reader")
+    network, spec = load_network(SHIPPED / "reader")
     network.corners.register_forward_hook(lambda module, inputs, corners: corners + float(torch.jit.is_tracing()))
     with pytest.raises(ModelError, match="differs from PyTorch in its corners"):
-        export.to_onnx(network, spec)
+        export.to_onnx(export.graphs_of(network, spec)["model.onnx"])
 
 
 def test_export_overwrites_nothing(tmp_path):
@@ -44,7 +45,7 @@ def test_export_overwrites_nothing(tmp_path):
 
 
 def test_a_grown_reader_reads_as_before():
-    network, spec = export.load_network(SHIPPED / "reader")
+    network, spec = load_network(SHIPPED / "reader")
     pixels = torch.tensor(resize(plate(8), spec.input_size)).permute(2, 0, 1)[None].float()
     before = network(pixels)[0].argmax(3)
     network.grow(len(spec.alphabet) + 20)

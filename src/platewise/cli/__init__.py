@@ -17,19 +17,25 @@ from platewise.errors import OptionError, PlatewiseError
 COMMANDS = {
     "read": "read the plates in photos",
     "watch": "report each vehicle in videos and live cameras",
+    "batch": "read a large archive into Parquet files",
     "redact": "cover the plates in photos and videos",
     "events": "search, export or erase an event log",
     "visits": "pair entries with exits in an event log",
     "serve": "run the HTTP server and the web app",
     "data": "check or convert labelled photos",
     "synth": "draw synthetic plates",
+    "label": "label photos with models, for review and training",
     "train": "train or fine-tune a detector or reader",
+    "federate": "train across sites that cannot share their photos",
     "eval": "measure models on labelled photos",
     "export": "export a model to ONNX, or the web app as static files",
 }
 EXTRAS = {
     "train": {"onnx", "safetensors", "torch"},
     "serve": {"fastapi", "prometheus_client", "starlette", "uvicorn"},
+    "sam": {"peft", "transformers"},
+    "federated": {"cryptography", "dp_accounting", "flwr"},
+    "ray": {"ray"},
 }
 
 

@@ -42,7 +42,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _export_model(args: argparse.Namespace) -> None:
     from platewise.imaging.files import find_images
-    from platewise.training.export import load_network, save_model
+    from platewise.networks.registry import load_network
+    from platewise.training.export import save_model
     from platewise.training.quantising import to_int8_onnx
 
     if args.out.exists() and any(args.out.iterdir()):

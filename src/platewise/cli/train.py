@@ -3,11 +3,12 @@
 import argparse
 import math
 import shlex
-from collections.abc import Callable
 from pathlib import Path
 
 from platewise.cli import complain
 from platewise.cli.data_options import add_data_options, load_datasets
+from platewise.cli.model_options import add_model_options, design_of
+from platewise.cli.numbers import count, not_negative, part, positive, share, whole
 from platewise.errors import OptionError
 
 DEFAULT_MINUTES = 10
@@ -15,20 +16,12 @@ _TUNING = ("batch", "learning_rate", "synthetic", "freeze", "anchor")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    positive, share = _number(float, "above 0", lambda x: x > 0), _number(float, "from 0 to 1", lambda x: 0 <= x <= 1)
-    count = _number(int, "1 or more", lambda x: x >= 1)
-    whole = _number(int, "0 or more", lambda x: 0 <= x < 2**63)
-    part = _number(float, "0 or more, and below 1", lambda x: 0 <= x < 1)
-
     parser.add_argument("role", choices=("detector", "reader"))
     add_data_options(parser)
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new folder, or this run's to resume")
-    parser.add_argument(
-        "--from", dest="start", metavar="MODEL", help="the model to fine-tune (default: the shipped one)"
-    )
-    parser.add_argument("--scratch", action="store_true", help="start from random weights")
     parser.add_argument("--seed", type=whole, default=0)
     parser.add_argument("--quiet", action="store_true", help="show no progress")
+    add_model_options(parser)
 
     length = parser.add_argument_group(f"length (the first limit reached; default: {DEFAULT_MINUTES} minutes)")
     length.add_argument("--minutes", type=positive)
@@ -85,7 +78,8 @@ def run(args: argparse.Namespace) -> int:
         fonts=tuple(args.fonts),
         glyphs=args.glyphs,
     )
-    job = Job(args.role, load_datasets(args), args.out, loop, args.start, options, args.device, args.threads)
+    data, design = load_datasets(args), design_of(args)
+    job = Job(args.role, data, args.out, loop, args.start, options, args.device, args.threads, args.model, design)
     try:
         record = train(job, quiet=args.quiet)
     except KeyboardInterrupt:
@@ -100,19 +94,9 @@ def _given(args: argparse.Namespace, *names: str) -> dict[str, float]:
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
-def _number(kind: type, rule: str, allowed: Callable[[float], bool]) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        value = kind(text)
-        if not (allowed(value) and math.isfinite(value)):
-            raise argparse.ArgumentTypeError(f"must be {rule}, not {text}")
-        return value
-
-    return number
-
-
 def _factor(text: str) -> tuple[str, float]:
     kind, _, factor = text.partition("=")
     try:
-        return kind.strip().lower(), _number(float, "0 or more", lambda x: x >= 0)(factor)
+        return kind.strip().lower(), not_negative(factor)
     except ValueError:
         raise argparse.ArgumentTypeError(f"expected something like china=2, not {text}") from None

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from platewise.networks.blocks import InvertedResidual, conv
+from platewise.reading.folders import ModelSpec
 
 CELL = 8
 
@@ -66,3 +67,7 @@ def _boxes(offset: Tensor, log_size: Tensor) -> Tensor:
     half = log_size.clamp(-2, 5.5).exp() * (CELL / 2)
     centre = torch.stack(torch.meshgrid(rows, columns, indexing="ij")[::-1]) + offset * half
     return torch.cat([centre - half, centre + half], 1)
+
+
+def build(spec: ModelSpec) -> CellDetector:
+    return CellDetector()

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from platewise.networks.blocks import InvertedResidual, conv
+from platewise.reading.folders import ModelSpec
 
 ROWS, COLUMNS = 2, 32
 
@@ -86,3 +87,7 @@ class RowReader(nn.Module):
             self.classes.bias.fill_(float(old.bias.min()))
             self.classes.weight[: old.out_features] = old.weight
             self.classes.bias[: old.out_features] = old.bias
+
+
+def build(spec: ModelSpec) -> RowReader:
+    return RowReader(classes=len(spec.alphabet) + 1)

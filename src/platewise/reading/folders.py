@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from platewise.errors import ModelError
 
@@ -24,7 +24,7 @@ class ModelSpec:
 
     role: Role
     kind: str
-    """Which loader runs the model: `boxes`, `ctc`, or one that a package registers."""
+    """Which loader runs the model: one of `reading/loading.py`, or one that a package registers."""
     network: str = ""
     """Which PyTorch module `weights.safetensors` fits."""
     input_size: tuple[int, int] = (0, 0)
@@ -32,6 +32,8 @@ class ModelSpec:
     margin: tuple[float, float] = (0.0, 0.0)
     """The room on each side of the plate in a reader's crop, as shares of the plate's width and height."""
     alphabet: tuple[str, ...] = ()
+    design: dict[str, Any] = field(default_factory=dict, hash=False)
+    """The network's own options, such as its width."""
 
     @classmethod
     def load(cls, folder: Path) -> "ModelSpec":
@@ -40,7 +42,7 @@ class ModelSpec:
             fields = json.loads(path.read_bytes())
             if (version := fields.pop("format")) != FORMAT_VERSION:
                 raise ModelError(f"{path}: format {version!r} needs a newer platewise; this one reads {FORMAT_VERSION}")
-            spec = cls(**fields)
+            spec = cls(**fields | {"design": dict(fields.get("design", {}))})
             (width, height), (x, y) = map(int, spec.input_size), map(float, spec.margin)
             return replace(spec, input_size=(width, height), margin=(x, y), alphabet=tuple(map(str, spec.alphabet)))
         except FileNotFoundError:
@@ -50,6 +52,8 @@ class ModelSpec:
 
     def save(self, folder: Path) -> None:
         fields = {"format": FORMAT_VERSION} | asdict(self)
+        if not self.design:
+            del fields["design"]
         lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items())
         (folder / SPEC_FILE).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 

@@ -2,27 +2,38 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from platewise.errors import ModelError
-from platewise.reading.box_detector import BoxDetector
-from platewise.reading.ctc_reader import CtcReader
 from platewise.reading.folders import ModelName, ModelSpec, Role, locate_model
 
 Loader = Callable[[Path, int], Any]
 """Takes a model folder and a number of threads, and returns a `Detector` or a `Reader`."""
 
 ENTRY_POINT_GROUP = "platewise.models"
-_BUILT_IN: dict[str, Loader] = {"boxes": BoxDetector, "ctc": CtcReader}
+TESSERACT = "tesseract"
+_BUILT_IN = {
+    "boxes": "box_detector:BoxDetector",
+    "ctc": "ctc_reader:CtcReader",
+    "corners-ctc": "corner_reader:CornerReader",
+    "sequence": "sequence_reader:SequenceReader",
+    "anchors": "anchor_detector:AnchorDetector",
+    "masks": "mask_detector:MaskDetector",
+}
 
 
 def load_model(name: ModelName, role: Role, threads: int) -> Any:
+    if name == TESSERACT and role == "reader":
+        return resolve_name("platewise.reading.tesseract:TesseractReader")()
     folder = locate_model(name, role)
-    kind = ModelSpec.load(folder).kind
-    return (_BUILT_IN.get(kind) or _registered(kind, folder))(folder, threads)
+    return _loader(ModelSpec.load(folder).kind, folder)(folder, threads)
 
 
-def _registered(kind: str, folder: Path) -> Loader:
+def _loader(kind: str, folder: Path) -> Loader:
+    if kind in _BUILT_IN:
+        return resolve_name(f"platewise.reading.{_BUILT_IN[kind]}")
+
     from importlib.metadata import entry_points
 
     for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=kind):

@@ -18,7 +18,7 @@ def weights_digest(folder: Path) -> str:
     return hashlib.sha256((folder / WEIGHTS_FILE).read_bytes()).hexdigest()
 
 
-def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path) -> str:
+def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path | None) -> str:
     role = setup.spec.role
     parts = [
         f"# A platewise {role}",
@@ -35,19 +35,19 @@ def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path
             [name.replace("_", " "), f"{record.baseline[name]:.3f}", f"{record.kept[name]:.3f}"] for name in record.kept
         ]
         parts += ["## Validation", _table(["", "at the start", "these weights"], rows)]
-    if not setup.options.scratch and (start / CARD_FILE).is_file():
+    if start and not setup.options.scratch and (start / CARD_FILE).is_file():
         earlier = (start / CARD_FILE).read_text(encoding="utf-8", errors="replace").strip()
         parts += ["## The starting model's card", re.sub(r"(?m)^", "> ", earlier).replace("> \n", ">\n")]
     return "\n\n".join(parts) + "\n"
 
 
-def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path) -> dict[str, str]:
+def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path | None) -> dict[str, str]:
     options = setup.options
-    name = "the shipped model" if start.parent == SHIPPED else start.resolve().name
     limits = [f"{value:g} {unit}" for unit, value in asdict(settings.budget).items() if math.isfinite(value)]
     fonts = [path.name for path in (*options.fonts, options.glyphs) if path]
     return {
-        "start": "random weights" if options.scratch else f"{name} (weights' SHA-256 {weights_digest(start)[:16]})",
+        "start": _named(start) if start and not options.scratch else "random weights",
+        **{option.replace("_", " "): _without_folders(value) for option, value in setup.spec.design.items()},
         **setup.facts,
         "synthetic formats": ", ".join(options.regions) or "all regions",
         "synthetic shares": ", ".join(f"{kind} x {factor:g}" for kind, factor in options.shapes.items()) or "usual",
@@ -59,6 +59,15 @@ def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path) ->
         "hardware": "; ".join(record.hardware),
         "software": ", ".join(f"{package} {version(package)}" for package in ("platewise", "torch")),
     }
+
+
+def _named(start: Path) -> str:
+    name = "the shipped model" if start.parent == SHIPPED else start.resolve().name
+    return f"{name} (weights' SHA-256 {weights_digest(start)[:16]})"
+
+
+def _without_folders(value: object) -> str:
+    return Path(value).name if isinstance(value, str) and Path(value).is_dir() else str(value)
 
 
 def _sources(setup: Setup) -> str:

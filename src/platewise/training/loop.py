@@ -15,7 +15,7 @@ from platewise.errors import ModelError
 from platewise.training.batches import stream_batches
 from platewise.training.cluster import Cluster
 from platewise.training.recipe import Batch, Figures, Forward, Recipe
-from platewise.training.schedule import Budget, rate_factor
+from platewise.training.schedule import Budget
 from platewise.training.state import Record, State
 
 CURVE_POINTS = 100
@@ -140,7 +140,7 @@ class _Loop:
                 raise ModelError(f"training diverged at step {record.step}: start again with a lower --learning-rate")
             return
         self.bad_steps = 0
-        rate = self.recipe.learning_rate * rate_factor(record.step, record.progress)
+        rate = self.recipe.learning_rate * self.recipe.rate_factor(record.step, record.progress)
         for optimiser in self.state.optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate * group.get("haste", 1)

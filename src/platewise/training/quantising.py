@@ -13,14 +13,15 @@ from onnxruntime import quantization
 from torch import nn
 
 from platewise.datasets import synth
-from platewise.errors import DataError, ModelError
+from platewise.errors import DataError, ModelError, OptionError
 from platewise.imaging.decoding import load_rgb
 from platewise.imaging.geometry import Image, box_to_quad, iou
 from platewise.imaging.warping import resize, straighten
-from platewise.reading.folders import ModelSpec
+from platewise.networks.storing import HasGraphs
+from platewise.reading.folders import ONNX_FILE, ModelSpec, Role
 from platewise.reading.pipeline import Pipeline
 from platewise.reading.runtime import open_session
-from platewise.training.export import Deployed, to_onnx
+from platewise.training.export import Deployed, graphs_of, to_onnx
 
 SAMPLES = {"detector": 96, "reader": 256}
 LEAST_SAMPLES = 16
@@ -30,11 +31,14 @@ _SAME_BOX_IOU, _SAME_SCORE_GAP = 0.7, 0.15
 
 def to_int8_onnx(network: nn.Module, spec: ModelSpec, photos: Sequence[str] = ()) -> tuple[bytes, float]:
     """The graph, and the share of unseen samples on which it gives PyTorch's answer. Without photos, it draws some."""
+    if isinstance(network, HasGraphs):
+        raise OptionError(f"--int8 is for the default models' shapes, and this is a {spec.network}")
     samples = list(islice(_from_photos(photos, spec) if photos else _drawn(spec), SAMPLES[spec.role]))
     if len(samples) < LEAST_SAMPLES:
         raise DataError(f"int8 needs {LEAST_SAMPLES} photos with plates or more, and found {len(samples)}")
-    graph = _quantise(to_onnx(network, spec), samples[::2])
-    agreement = _agreement(graph, Deployed(network, spec), samples[1::2])
+    exact = graphs_of(network, spec)[ONNX_FILE]
+    graph = _quantise(to_onnx(exact), samples[::2])
+    agreement = _agreement(graph, Deployed(exact), spec.role, samples[1::2])
     if agreement < LEAST_AGREEMENT:
         raise ModelError(f"in int8, this {spec.role} gives its own answer on only {agreement:.0%} of the samples")
     return graph, agreement
@@ -75,13 +79,13 @@ def _convolutional_trunk(model: onnx.ModelProto) -> list[str]:
     return names
 
 
-def _agreement(graph: bytes, deployed: Deployed, samples: Sequence[Image]) -> float:
+def _agreement(graph: bytes, deployed: Deployed, role: Role, samples: Sequence[Image]) -> float:
     session, same = open_session(graph, threads=1), []
     for sample in samples:
         with torch.no_grad():
             expected, expected_places = (output[0].numpy() for output in deployed(torch.tensor(sample[None])))
         found, places = (output[0] for output in session.run(None, {"pixels": sample[None]}))
-        if deployed.role == "reader":
+        if role == "reader":
             same.append(_best_path(found) == _best_path(expected))
         else:
             cell = expected.argmax()

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from platewise.training.optimisers import muon_with_adamw
+from platewise.training.schedule import rate_factor
 
 Arrays = dict[str, NDArray[Any]]
 Batch = dict[str, Tensor]
@@ -40,6 +41,10 @@ class Recipe(ABC):
     def optimisers(self) -> list[Optimizer]:
         """The loop sets their learning rates before each step, times a parameter group's "haste" if it has one."""
         return muon_with_adamw(self.network)
+
+    def rate_factor(self, step: int, progress: float) -> float:
+        """The share of `learning_rate` to use at this point of the run."""
+        return rate_factor(step, progress)
 
     def prepare(self) -> None:
         """Called once, when the network is on its device and before the first step."""

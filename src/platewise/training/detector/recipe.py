@@ -17,6 +17,7 @@ from platewise.training.detector.loss import detection_losses
 from platewise.training.detector.scenes import Scene, make_scene
 from platewise.training.detector.validation import DetectorValidation
 from platewise.training.detector.views import DetectorBatches
+from platewise.training.models import Model
 from platewise.training.options import Tuning
 from platewise.training.pool import Pool
 from platewise.training.recipe import Batch, Figures, Forward, Recipe, freeze_statistics
@@ -83,3 +84,6 @@ def _photos_and_crops(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sam
 
 def _scenes(photos: Sequence[Sample], setup: Setup) -> list[Scene]:
     return list(over_pictures(partial(make_scene, Pipeline(threads=1)), photos, setup))
+
+
+MODEL = Model("detector", DetectorRecipe)

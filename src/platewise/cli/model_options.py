@@ -1,0 +1,40 @@
+"""The options that choose which model a command trains."""
+
+import argparse
+from typing import Any
+
+from platewise.cli.numbers import count, positive, whole
+
+MODELS = ("cell-detector", "yolo", "unet", "samlp", "row-reader", "separable-ctc", "morn-aster", "platerec")
+_SWITCH: dict[str, Any] = {"action": "store_const", "const": True}
+_DESIGN: dict[str, dict[str, Any]] = {
+    "width": {"type": positive, "metavar": "FACTOR", "help": "on the paper's numbers of channels (default: 1)"},
+    "input_size": {"type": count, "metavar": "PIXELS", "help": "yolo, unet, samlp, platerec: the input's side"},
+    "pretrain": _SWITCH | {"help": "separable-ctc: train as an autoencoder, which needs no texts"},
+    "rectifier": {"action": argparse.BooleanOptionalAction, "help": "morn-aster: straighten with MORN (default: yes)"},
+    "directions": {"type": int, "choices": (1, 2), "help": "morn-aster: how many decoders (default: 2)"},
+    "base": {"metavar": "MODEL", "help": "samlp, platerec: the pretrained network, as a Hugging Face id or a folder"},
+    "rank": {"type": count, "metavar": "N", "help": "samlp: of the adapter (default: 4)"},
+    "adapt": {"choices": ("both", "encoder", "decoder"), "help": "samlp: where the adapter goes (default: both)"},
+    "optimiser": {"choices": ("sgd", "adamw"), "help": "samlp: the paper's, or one that needs fewer steps"},
+    "checkpointing": _SWITCH | {"help": "samlp: use less memory, and more time"},
+    "promptable": _SWITCH | {"help": "samlp: the second stage, --from a model of the first"},
+    "prompts": {"choices": ("none", "point", "box", "mask"), "help": "samlp: what the second stage is prompted with"},
+    "refinements": {"type": whole, "metavar": "N", "help": "samlp: how often the second stage refines a mask"},
+}
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("model")
+    group.add_argument("--model", choices=MODELS, metavar="NAME", help=f"one of {', '.join(MODELS)}")
+    group.add_argument(
+        "--from", dest="start", metavar="MODEL", help="the model to fine-tune (default: the shipped one)"
+    )
+    group.add_argument("--scratch", action="store_true", help="start from random weights")
+    for name, settings in _DESIGN.items():
+        group.add_argument(f"--{name.replace('_', '-')}", **settings)
+
+
+def design_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The model's own options, as far as the user gave them."""
+    return {name: getattr(args, name) for name in _DESIGN if getattr(args, name) is not None}
