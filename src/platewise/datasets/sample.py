@@ -38,6 +38,14 @@ class PlateLabel:
     """Who gave the text, such as "source" or "model"."""
     illegible: bool = False
     """No text can be given, so none should be guessed."""
+    outline: tuple[Point, ...] | None = None
+    """The plate's visible edge, where that is not just four corners."""
+
+    @property
+    def polygon(self) -> tuple[Point, ...]:
+        """What the plate's mask is filled from: the best that the label has of outline, corners and box."""
+        left, top, right, bottom = self.box
+        return self.outline or self.quad or ((left, top), (right, top), (right, bottom), (left, bottom))
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,6 @@ from platewise.datasets.formats.files import Files
 from platewise.datasets.formats.official import split_of_label_file
 from platewise.datasets.formats.values import (
     check_stated_size,
-    clockwise,
     from_xywh,
     json_object,
     numbers,
@@ -22,6 +21,7 @@ from platewise.datasets.formats.values import (
     typed,
 )
 from platewise.datasets.sample import PlateLabel, Sample
+from platewise.imaging.outlines import clockwise
 from platewise.results.plate import Point
 
 Record = dict[str, Any]

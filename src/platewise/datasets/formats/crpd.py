@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from platewise.datasets.faults import LabelError
 from platewise.datasets.formats.files import Files
-from platewise.datasets.formats.values import clockwise, numbers, plate_label, points, registration
+from platewise.datasets.formats.values import numbers, plate_label, points, registration
 from platewise.datasets.sample import PlateLabel, Sample
+from platewise.imaging.outlines import clockwise
 
 _LINE = re.compile(r"^((?:-?\d+(?:\.\d+)?[\t ,;]+){8})([0-3])(?:[\t ,;]+(.*))?\s*$", re.MULTILINE)
 _SUBSET = re.compile(r"CRPD_(single|double|multi)", re.IGNORECASE)

@@ -106,14 +106,6 @@ def bounds(outline: Sequence[Point]) -> list[float]:
     return [min(xs), min(ys), max(xs), max(ys)]
 
 
-def clockwise(corners: Sequence[Point]) -> list[Point]:
-    """Four corners in any order, from the top left of a plate that is turned by less than 45 degrees."""
-    middle_x, middle_y = (sum(axis) / 4 for axis in zip(*corners, strict=True))
-    ring = sorted(corners, key=lambda point: math.atan2(point[1] - middle_y, point[0] - middle_x))
-    turns = [ring[start:] + ring[:start] for start in range(4)]
-    return min(turns, key=_slope)
-
-
 def check_stated_size(store: Store, picture: str, width: object, height: object) -> None:
     """Boxes drawn on a picture of another size, or before it was turned upright, are in the wrong place."""
     stated = number(width or 0), number(height or 0)
@@ -151,9 +143,3 @@ def _signed_area(quad: Sequence[Point]) -> float:
     """Positive if the corners run clockwise on a screen."""
     (ax, ay), (bx, by), (cx, cy), (dx, dy) = quad
     return ((cx - ax) * (dy - by) - (cy - ay) * (dx - bx)) / 2
-
-
-def _slope(quad: Sequence[Point]) -> float:
-    """How far the top and bottom edges are from pointing to the right, in radians."""
-    (ax, ay), (bx, by), (cx, cy), (dx, dy) = quad
-    return abs(math.atan2(by - ay + cy - dy, bx - ax + cx - dx))

@@ -10,9 +10,10 @@ import yaml
 from platewise.datasets.faults import LabelError, on_line, quoted
 from platewise.datasets.formats.classes import PlateClasses, plate_classes
 from platewise.datasets.formats.files import Files, base_name
-from platewise.datasets.formats.values import bounds, clockwise, number, plate_label, points
+from platewise.datasets.formats.values import bounds, number, plate_label, points
 from platewise.datasets.sample import SPLITS, PlateLabel, Sample, picture_size
 from platewise.imaging.geometry import Size
+from platewise.imaging.outlines import clockwise
 
 _LINE = re.compile(r"^\s*\d+(\.0)?([\s,;]+-?([01]([.,]\d+)?|\.\d+|\d\.?\d*e-\d+)){4}([\s,;]|$)", re.I | re.M)
 _OVERHANG = 0.5  # of the picture; a coordinate beyond that is in pixels
