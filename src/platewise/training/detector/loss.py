@@ -14,12 +14,18 @@ SCORE_WEIGHT, BOX_WEIGHT = 3.0, 2.0
 
 def detection_losses(logits: Tensor, guesses: Tensor, batch: Batch) -> dict[str, Tensor]:
     """Cells in a plate's middle learn its box, and a score that says how well they box it. Others learn silence."""
-    boxes, wanted = batch["boxes"], batch["wanted"][..., None]
+    boxes = batch["boxes"]
     sides = (boxes[..., 2:] - boxes[..., :2])[:, :, None]
     offsets = (_cell_centres(batch["views"]) - (boxes[..., :2] + boxes[..., 2:])[:, :, None] / 2).abs()
     inside = (offsets <= (sides / 2).clamp(min=LEAST_REACH)).all(3)  # views, plates, cells
-    middle = (offsets <= (sides / 4).clamp(min=LEAST_REACH)).all(3) & wanted
+    middle = (offsets <= (sides / 4).clamp(min=LEAST_REACH)).all(3)
+    return assigned_losses(logits, guesses, batch, inside, middle)
 
+
+def assigned_losses(logits: Tensor, guesses: Tensor, batch: Batch, inside: Tensor, middle: Tensor) -> dict[str, Tensor]:
+    """`middle` (views, plates, cells) marks the cells that answer for a plate, and `inside` also those around them."""
+    boxes, wanted = batch["boxes"], batch["wanted"][..., None]
+    middle = middle & wanted
     owner = torch.where(inside & wanted, _area(boxes)[..., None], torch.inf).argmin(1)  # the smallest plate
     owned, central = (inside & wanted).any(1), middle.gather(1, owner[:, None])[:, 0]
     excused = (inside & batch["excused"][..., None]).any(1)

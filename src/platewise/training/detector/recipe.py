@@ -29,17 +29,16 @@ EMPTY_SCENE_WEIGHT = 0.6
 NARROWEST_PASTED_PLATE = 70  # pixels; a narrower one would be a smudge when enlarged
 
 
-class DetectorRecipe(Recipe):
-    network: CellDetector
+class SceneRecipe(Recipe):
+    """The data and validation of a network that gives a score logit and a box for each cell."""
 
-    def __init__(self, setup: Setup) -> None:
-        assert isinstance(setup.network, CellDetector)
+    def __init__(self, setup: Setup, defaults: Tuning, stages: Sequence[nn.Module]) -> None:
         if setup.options.tuning.get("anchor"):
             raise OptionError("--anchor is for readers")
         self.network = setup.network
         self.tolerances = {"held_out_f1": 0.005, "synthetic_f1": 0.03}
-        tuning = setup.tune(FROM_SCRATCH if setup.options.scratch else FINE_TUNING)
-        self._fixed_statistics = setup.freeze([self.network.to8, self.network.to16, self.network.to32], tuning)
+        tuning = setup.tune(defaults)
+        self._fixed_statistics = setup.freeze(stages, tuning)
 
         whole, crops = _photos_and_crops(setup.train)
         scenes, held_out = _scenes(whole, setup), _scenes(_photos_and_crops(setup.held_out)[0], setup)
@@ -56,14 +55,14 @@ class DetectorRecipe(Recipe):
         self.learning_rate, self.batches_per_epoch = tuning.learning_rate, len(scenes) / tuning.batch
 
         weights = [1.0 if scene.labelled.any() else EMPTY_SCENE_WEIGHT for scene in scenes]
-        self.draw_batch = DetectorBatches(
+        self.draw_batch = self.batches = DetectorBatches(
             Pool(scenes, [scene.source for scene in scenes], weights),
             Pool([plate.images[0] for plate in plates], [plate.source for plate in plates]),
             setup.generator(backgrounds(setup.train, setup)),
             tuning.batch,
             tuning.synthetic,
         )
-        self._validation = DetectorValidation(held_out, self.draw_batch, np.random.default_rng(setup.seed))
+        self._validation = DetectorValidation(held_out, self.batches, np.random.default_rng(setup.seed))
 
     def prepare(self) -> None:
         self.network.train()
@@ -71,6 +70,14 @@ class DetectorRecipe(Recipe):
 
     def validate(self, network: nn.Module) -> Figures:
         return self._validation(network)
+
+
+class DetectorRecipe(SceneRecipe):
+    def __init__(self, setup: Setup) -> None:
+        network = setup.network
+        assert isinstance(network, CellDetector)
+        stages = network.to8, network.to16, network.to32
+        super().__init__(setup, FROM_SCRATCH if setup.options.scratch else FINE_TUNING, stages)
 
     def losses(self, forward: Forward, batch: Batch, average: nn.Module) -> dict[str, Tensor]:
         logits, boxes = forward(as_pixels(batch["views"]))
