@@ -35,7 +35,8 @@ class View(NamedTuple):
     """False for a box that is left unjudged."""
 
 
-class Framing(NamedTuple):
+@dataclass(frozen=True)
+class Framing:
     size: Size = SIZE
     """Of a view. The widest plates grow with its width."""
     usual_long_side: int = USUAL_LONG_SIDE
