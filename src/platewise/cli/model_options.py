@@ -10,6 +10,7 @@ _SWITCH: dict[str, Any] = {"action": "store_const", "const": True}
 _DESIGN: dict[str, dict[str, Any]] = {
     "width": {"type": positive, "metavar": "FACTOR", "help": "on the paper's numbers of channels (default: 1)"},
     "input_size": {"type": count, "metavar": "PIXELS", "help": "yolo, unet, samlp, platerec: the input's side"},
+    "input_height": {"type": count, "metavar": "PIXELS", "help": "platerec: the input's height, if it is not square"},
     "pretrain": _SWITCH | {"help": "separable-ctc: train as an autoencoder, which needs no texts"},
     "rectifier": {"action": argparse.BooleanOptionalAction, "help": "morn-aster: straighten with MORN (default: yes)"},
     "directions": {"type": int, "choices": (1, 2), "help": "morn-aster: how many decoders (default: 2)"},
