@@ -12,7 +12,14 @@ from platewise.training.options import Tuning
 from platewise.training.pool import Pool
 from platewise.training.reader.batches import ReaderBatches
 from platewise.training.reader.crops import Cropper
-from platewise.training.reader.labels import as_labelled, labelled_pool, new_characters, with_text, without_text
+from platewise.training.reader.labels import (
+    as_labelled,
+    is_taught,
+    labelled_pool,
+    new_characters,
+    with_text,
+    without_text,
+)
 from platewise.training.reader.lookalikes import lookalike_patterns
 from platewise.training.setup import Setup
 
@@ -21,10 +28,16 @@ MOST_UNLABELLED_SHARE = 0.25  # of the real crops in a batch
 
 
 class ReaderData:
-    """Characters that the labels have and the alphabet lacks are added to `setup.spec`."""
+    """Characters that the labels have and the alphabet lacks are added to `setup.spec`.
 
-    def __init__(self, setup: Setup, tuning: Tuning, *, use_unlabelled: bool) -> None:
-        plates = cut_plates(setup.train, setup, straighten=len(setup.train) <= MOST_PICTURES_TO_STRAIGHTEN)
+    With `straight`, every boxed plate that the shipped reader reads rightly is cut only along the corners that it saw.
+    """
+
+    def __init__(self, setup: Setup, tuning: Tuning, *, use_unlabelled: bool, straight: bool = False) -> None:
+        samples = setup.train if use_unlabelled else list(filter(is_taught, setup.train))
+        plates = cut_plates(samples, setup, straighten=straight or len(samples) <= MOST_PICTURES_TO_STRAIGHTEN)
+        if straight:
+            plates = [replace(plate, images=plate.images[-1:]) for plate in plates]
         held_out = cut_plates(setup.held_out, setup)
         self.new_characters = new_characters(plates + held_out, Alphabet(setup.spec.alphabet))
         if self.new_characters:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from platewise.datasets.sample import Sample
 from platewise.text.alphabet import FOREIGN, Alphabet
 from platewise.training.cutting import RealPlate
 from platewise.training.pool import Pool
@@ -15,6 +16,11 @@ FOREIGN_WEIGHT = 0.2  # they all teach the same thing
 
 def new_characters(plates: Sequence[RealPlate], alphabet: Alphabet) -> list[str]:
     return sorted({token for plate in plates for token in alphabet.split(plate.label.text)} - {*alphabet.tokens})
+
+
+def is_taught(sample: Sample) -> bool:
+    """Whether it may give a plate with a text or in a foreign script, and not only plates to self-label."""
+    return any(plate.text for plate in sample.plates) or sample.script not in {*KNOWN_SCRIPTS, "unknown"}
 
 
 def with_text(plates: Sequence[RealPlate], alphabet: Alphabet, setup: Setup) -> list[RealPlate]:

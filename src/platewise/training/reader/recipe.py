@@ -1,6 +1,5 @@
 """Training the default reader."""
 
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -73,8 +72,7 @@ class ReaderRecipe(Recipe):
             losses["real"] = real.sum()
         if unlabelled:
             losses["self_labelled"] = (guessed * trusted).sum()
-        misses = F.smooth_l1_loss(corners.float(), batch["corners"], reduction="none", beta=CORNER_TOLERANCE)
-        losses["corner"] = CORNER_WEIGHT * (misses.mean((1, 2)) * batch["corners_known"]).mean()
+        losses["corner"] = corner_loss(corners, batch)
         return losses
 
     def _drift(self, pixels: Tensor, logits: Tensor) -> Tensor:
@@ -91,6 +89,11 @@ class ReaderRecipe(Recipe):
         likelihood = (-torch.maximum(text_loss(plain, guesses), text_loss(mild, guesses))).exp()
         spelt_out = ((guesses > BLANK).sum(1) >= SHORTEST_SELF_LABEL) & (guesses != self._foreign).all(1)
         return guesses, spelt_out & (likelihood >= LEAST_SELF_LABEL_LIKELIHOOD)
+
+
+def corner_loss(corners: Tensor, batch: Batch) -> Tensor:
+    misses = F.smooth_l1_loss(corners.float(), batch["corners"], reduction="none", beta=CORNER_TOLERANCE)
+    return CORNER_WEIGHT * (misses.mean((1, 2)) * batch["corners_known"]).mean()
 
 
 MODEL = Model("reader", ReaderRecipe)

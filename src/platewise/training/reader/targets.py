@@ -45,10 +45,15 @@ def text_loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 def greedy_targets(logits: Tensor) -> Tensor:
     """The likeliest class of each column, collapsed into targets with a row break."""
-    best = logits.argmax(3)
-    best = best * (best != F.pad(best, (1, 0))[..., :-1])
+    best = collapsed(logits)
     joined = torch.cat([best[:, 0], torch.full_like(best[:, 0, :1], ROW_BREAK), best[:, 1]], 1)
     return packed(joined)[:, :TARGET_LENGTH]
+
+
+def collapsed(logits: Tensor) -> Tensor:
+    """The likeliest class of each column, with a blank in place of each repeat."""
+    best = logits.argmax(-1)
+    return best * (best != F.pad(best, (1, 0))[..., :-1])
 
 
 def without_break(targets: Tensor) -> Tensor:
