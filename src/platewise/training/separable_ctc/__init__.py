@@ -1,0 +1,1 @@
+"""The recipes of `separable-ctc`: pre-training, and reading."""
