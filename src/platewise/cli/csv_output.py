@@ -3,9 +3,19 @@
 import csv
 import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from platewise.text.cells import as_cell
+
+VEHICLE_COLUMNS = ("vehicle_kind", "vehicle_score", "vehicle_x0", "vehicle_y0", "vehicle_x1", "vehicle_y1")
+
+
+def vehicle_cells(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The vehicle of a plate's or an event's JSON, by column."""
+    if not (vehicle := fields.get("vehicle")):
+        return {}
+    return dict(zip(VEHICLE_COLUMNS, (vehicle["kind"], vehicle["score"], *vehicle["box"]), strict=True))
 
 
 def csv_header(columns: Iterable[str]) -> str:

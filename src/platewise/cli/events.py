@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from platewise.cli import complain
+from platewise.cli.csv_output import VEHICLE_COLUMNS, vehicle_cells
 from platewise.cli.log_options import add_log_options, log_path, period, print_csv, print_json, unknown_sources
 from platewise.errors import OptionError
 from platewise.events import outbox
@@ -35,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--limit", type=int, metavar="N", help=f"only the newest N (default: {_SCREENFUL}, but all in an export)"
     )
     parser.add_argument("--crops", type=Path, metavar="FOLDER", help="also save each event's crop there, as ID.jpg")
+    parser.add_argument("--vehicle-columns", action="store_true", help="add each event's vehicle to the CSV")
     instead = parser.add_argument_group("instead of searching").add_mutually_exclusive_group()
     instead.add_argument("--erase", metavar="PLATE", help="remove all records of this plate for good")
     instead.add_argument("--outbox", action="store_true", help="count the messages that wait for each receiver")
@@ -68,7 +70,7 @@ def _show(database: Database, query: Query, args: argparse.Namespace) -> None:
     if args.json:
         print_json(events)
     elif args.csv:
-        print_csv(map(_flattened, events), _CSV_COLUMNS)
+        print_csv(map(_flattened, events), (*_CSV_COLUMNS, *(VEHICLE_COLUMNS if args.vehicle_columns else ())))
     else:
         shown = 0
         for event in events:
@@ -92,6 +94,8 @@ def _saving_crops(entries: Iterable[Entry], database: Database, folder: Path) ->
 def _line(event: dict[str, Any]) -> str:
     time = local_time(datetime.fromisoformat(event["first_time"]))
     line = f"{time}  {event['formatted'] or '(unreadable)':12}  {event['confidence']:.2f}  {event['source']}"
+    if vehicle := event.get("vehicle"):
+        line += f"  {vehicle['kind']}"
     if event["direction"]:
         line += f"  {event['direction']}"
     if listed := event["watchlist"]:
@@ -101,7 +105,8 @@ def _line(event: dict[str, Any]) -> str:
 
 def _flattened(event: dict[str, Any]) -> dict[str, Any]:
     listed = {f"watchlist_{part}": (event["watchlist"] or {}).get(part) for part in ("plate", "label", "match")}
-    return event | listed | dict(zip(("left", "top", "right", "bottom"), event["box"], strict=True))
+    box = dict(zip(("left", "top", "right", "bottom"), event["box"], strict=True))
+    return event | listed | box | vehicle_cells(event)
 
 
 def _erase(log: Path, plate: str) -> int:

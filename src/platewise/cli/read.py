@@ -35,6 +35,8 @@ def run(args: argparse.Namespace) -> int:
 
     if args.no_read and (args.strict or args.pattern):
         raise OptionError("--strict and --pattern filter texts, and --no-read gives none")
+    if args.crops and "vehicles" in pipeline_options(args):
+        raise OptionError("--vehicles needs whole photos, and --crops says that these are plates alone")
     if args.images.count(STDIN) > 1:
         raise OptionError("stdin holds one picture, so - can be named only once")
     pipeline = Pipeline(**pipeline_options(args))
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
             return source, plates, str(error)
         return source, plates, None
 
-    output = JsonOutput() if args.json else CsvOutput() if args.csv else TableOutput(sources, args.no_read)
+    output = _output(args, sources)
     results = map_in_order(read, sources, min(pipeline.threads, len(sources)))
     status = 0
     for source, plates, error in progress(results, len(sources), "picture"):
@@ -66,3 +68,10 @@ def run(args: argparse.Namespace) -> int:
             complain(error)
             status = 1
     return status
+
+
+def _output(args: argparse.Namespace, sources: list[str]) -> JsonOutput | CsvOutput | TableOutput:
+    if args.json:
+        return JsonOutput()
+    with_vehicles = "vehicles" in pipeline_options(args)
+    return CsvOutput(with_vehicles) if args.csv else TableOutput(sources, args.no_read, with_vehicles)

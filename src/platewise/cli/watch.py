@@ -86,6 +86,8 @@ def _describe(event: Event) -> str:
         minutes, seconds = divmod(round(event.first_seconds, 1), 60)
         when = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:04.1f}"
     words = [when, f"{event.formatted or event.text or '(unreadable)':<12}", f"{event.confidence:.2f}", event.source]
+    if event.vehicle:
+        words.append(event.vehicle.kind)
     if event.type == "ended":
         seconds = (event.last_time - event.first_time).total_seconds()
         words.append(f"ended after {seconds:.1f} s" + (f", going {event.direction}" if event.direction else ""))

@@ -25,6 +25,7 @@ _READING = {
     "threshold": _NUMBER,
     "detector": _TEXT,
     "reader": _TEXT,
+    "vehicles": _TEXT,
 }
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "source": ((str, int), "text or a webcam's number"),
@@ -108,8 +109,10 @@ def _post(settings: dict[str, Any], folder: Path, defaults: Post) -> Post:
         settings["source"] = folder / Path(source).expanduser()
     for key in settings.keys() & {"log", "watchlist", "draw"}:
         settings[key] = folder / Path(settings[key]).expanduser() if settings[key] else None
-    for key in settings.keys() & {"detector", "reader"}:
-        if (folder / settings[key]).is_dir():  # or else it is a Hugging Face id
+    for key in settings.keys() & {"detector", "reader", "vehicles"}:
+        if key == "vehicles" and not settings[key]:  # this camera goes without
+            settings[key] = None
+        elif (folder / settings[key]).is_dir():  # or else it is a Hugging Face id
             settings[key] = folder / settings[key]
     if "webhook" in settings:
         urls = settings["webhook"]

@@ -26,7 +26,7 @@ LEAST_ROOM_IF_FRAMED, LEAST_ROOM_OVER = -0.015, -0.06  # to the picture's edge, 
 def unread(detection: Detection, corners: Quad | None = None) -> Plate:
     x0, y0, x1, y1 = detection.box_xyxy.tolist()
     points = (corners_of(detection) if corners is None else corners).tolist()
-    return Plate((x0, y0, x1, y1), tuple((x, y) for x, y in points), detection.score)
+    return Plate((x0, y0, x1, y1), tuple((x, y) for x, y in points), detection.score, vehicle=detection.vehicle)
 
 
 def judge(sight: Sight, ranking: Ranking, threshold: float, crop: bool) -> Plate | None:

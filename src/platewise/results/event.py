@@ -8,6 +8,7 @@ from os import urandom
 from typing import Any, Literal, NamedTuple
 
 from platewise.errors import DataError
+from platewise.results.vehicle import Vehicle, vehicle_field
 
 SCHEMA_VERSION = 1
 """Rises when a field goes or changes its meaning. New fields may come within a version."""
@@ -49,6 +50,8 @@ class Event:
     region: str | None = None
     watchlist: WatchMatch | None = None
     crop_jpeg: bytes | None = field(default=None, repr=False)
+    vehicle: Vehicle | None = None
+    """In the frame that `box` is from."""
 
     def to_dict(self, *, crop: bool = False) -> dict[str, Any]:
         """The event as JSON carries it; with `crop`, the picture too, in base64."""
@@ -69,6 +72,7 @@ class Event:
             "formatted": self.formatted or self.text,
             "region": self.region,
             "watchlist": self.watchlist._asdict() if self.watchlist else None,
+            **vehicle_field(self.vehicle),
         }
         if crop:
             fields["crop_jpeg"] = b64encode(self.crop_jpeg).decode() if self.crop_jpeg else None
@@ -98,6 +102,7 @@ class Event:
                 region=fields.get("region"),
                 watchlist=WatchMatch(listed["plate"], listed["label"], listed["match"]) if listed else None,
                 crop_jpeg=b64decode(fields["crop_jpeg"]) if fields.get("crop_jpeg") else None,
+                vehicle=Vehicle.from_dict(fields["vehicle"]) if fields.get("vehicle") else None,
             )
         except KeyError as error:
             raise DataError(f"an event lacks the field {error}") from error

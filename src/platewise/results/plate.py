@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from platewise.results.vehicle import Vehicle, vehicle_field
+
 Point = tuple[float, float]
 
 SURE_CONFIDENCE = 0.9
@@ -39,6 +41,8 @@ class Plate:
     """The text with the separators of `region`; the bare text if there is no region."""
     region: str | None = None
     """The region, among those asked for, whose format the text has."""
+    vehicle: Vehicle | None = None
+    """What carries it, if vehicles were searched for and this one was found."""
 
     def to_dict(self) -> dict[str, Any]:
         """The plate as `platewise read --json` prints it."""
@@ -53,4 +57,5 @@ class Plate:
             "candidates": [{"text": text, "confidence": round(value, 4)} for text, value in self.candidates],
             "formatted": self.formatted,
             "region": self.region,
+            **vehicle_field(self.vehicle),
         }

@@ -35,6 +35,7 @@ class Readers:
         if workers < 1:
             raise OptionError(f"--threads must be 1 or more, not {workers}")
         self._default = Pipeline(**self._options, threads=1)
+        self._options.pop("vehicles", None)  # the variants share its detector, which searches for them already
         self._default.read(np.zeros(_WARM_UP_SHAPE, np.uint8))
         self._variant = lru_cache(_KEPT_VARIANTS)(self._build_variant)
         self._workers = ThreadPoolExecutor(workers, "platewise-reader")

@@ -11,7 +11,7 @@ from platewise.reading.drawing import draw_plates
 from platewise.results import Plate
 from platewise.video.following import Follower
 from platewise.video.scouting import View
-from platewise.video.sightings import LEGIBLE
+from platewise.video.sightings import LEGIBLE, centre
 from platewise.video.tracks import Track
 from platewise.video.writing import VideoWriter
 from platewise.video.zones import Area
@@ -48,6 +48,8 @@ def _is_worth_showing(track: Track) -> bool:
 def _as_plate(track: Track, seconds: float) -> Plate:
     box = track.box_at(seconds)
     plate = Plate(box, tuple(map(tuple, box_to_quad(box).tolist())), track.last.score)
+    if vehicle := track.last_read.detail and track.last_read.detail.plate.vehicle:  # it has moved with its plate since
+        plate = replace(plate, vehicle=vehicle.moved(*np.subtract(centre(box), centre(track.last_read.box))))
     leader, confidence = track.vote.leader, track.vote.confidence
     if leader is None or confidence < LEGIBLE:
         return plate

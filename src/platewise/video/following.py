@@ -110,6 +110,7 @@ class Follower:
                 formatted=detail.plate.formatted if passage.text else "",
                 region=detail.plate.region if passage.text else None,
                 crop_jpeg=_jpeg(detail.crop),
+                vehicle=detail.plate.vehicle,
             )
             if kind == "seen":
                 self._first_times[event.id] = first_time

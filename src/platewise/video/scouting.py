@@ -6,8 +6,6 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
-
 from platewise.errors import OptionError, PlatewiseError
 from platewise.imaging.geometry import Image
 from platewise.reading.pipeline import Pipeline
@@ -44,14 +42,10 @@ class View:
         with self._lock:
             if self._found is None:
                 rgb = self.frame.rgb()
-                detections = map(self._in_frame, self._pipeline.locate(rgb[self.area.window]))
+                in_window = self._pipeline.locate(rgb[self.area.window])
+                detections = (found.moved(self.area.left, self.area.top) for found in in_window)
                 self._found = rgb, [found for found in detections if self.area.contains(found.box_xyxy.tolist())]
             return self._found
-
-    def _in_frame(self, found: Detection) -> Detection:
-        origin = np.array([self.area.left, self.area.top], np.float32)
-        corners = None if found.corners is None else found.corners + origin
-        return Detection(found.box_xyxy + np.tile(origin, 2), found.score, corners)
 
 
 class Scout:

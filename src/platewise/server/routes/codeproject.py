@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from platewise.results import Plate
+from platewise.results.vehicle import vehicle_field
 from platewise.server.readers import Readers
 from platewise.server.routes.describing import UPLOAD_REFUSALS, fraction, refusals, upload_body
 from platewise.server.services import AllServices
@@ -74,7 +75,8 @@ def _read(readers: Readers, upload: Upload) -> dict[str, Any]:
 
 def _prediction(plate: Plate) -> dict[str, Any]:
     box = dict(zip(("x_min", "y_min", "x_max", "y_max"), map(round, plate.box), strict=True))
-    return {"confidence": round(plate.confidence, 4), "label": f"Plate: {plate.text}", "plate": plate.text, **box}
+    reading = {"confidence": round(plate.confidence, 4), "label": f"Plate: {plate.text}", "plate": plate.text}
+    return reading | box | vehicle_field(plate.vehicle)
 
 
 def _since(began: float) -> int:

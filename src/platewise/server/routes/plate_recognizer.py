@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from platewise.errors import OptionError
 from platewise.reading.verdict import unread
 from platewise.redaction import covering
-from platewise.results import Plate
+from platewise.results import Plate, Vehicle
 from platewise.server.readers import Readers
 from platewise.server.routes.describing import UPLOAD_REFUSALS, refusals, upload_body
 from platewise.server.services import AllServices
@@ -26,6 +26,8 @@ _PLAUSIBLE = 0.25
 """Home Assistant opens a gate for any of the candidates, so long shots are left out."""
 _BOX_KEYS = ("xmin", "ymin", "xmax", "ymax")
 _NO_VEHICLE = {"score": 0.0, "type": "Unknown", "box": dict.fromkeys(_BOX_KEYS, 0)}
+# The format has no word for a car or a truck of any shape, so each gets its commonest.
+_VEHICLE_TYPES = {"car": "Sedan", "motorcycle": "Motorcycle", "bus": "Bus", "truck": "Big Truck"}
 _NO_MAKE_OR_COLOUR = {
     "model_make": [{"make": "Unknown", "model": "Unknown", "score": 0.0}],
     "color": [{"color": "unknown", "score": 0.0}],
@@ -118,12 +120,12 @@ def _by_plate(plate: Plate) -> dict[str, Any]:
         {"score": round(score, 3), "plate": text.lower()} for text, score in [(plate.text, plate.confidence), *others]
     ]
     return {
-        "box": dict(zip(_BOX_KEYS, map(round, plate.box), strict=True)),
+        "box": _box(plate.box),
         **candidates[0],
         "dscore": round(plate.score, 3),
         "region": {"code": plate.region or "unknown", "score": candidates[0]["score"] if plate.region else 0.0},
         "candidates": candidates,
-        "vehicle": _NO_VEHICLE,
+        "vehicle": _vehicle(plate.vehicle),
     }
 
 
@@ -135,5 +137,15 @@ def _by_vehicle(plate: Plate) -> dict[str, Any]:
     }
     return {
         "plate": {"type": "Plate", "box": result["box"], "score": result["dscore"], "props": props},
-        "vehicle": _NO_VEHICLE | {"props": {}},
+        "vehicle": result["vehicle"] | {"props": {}},
     }
+
+
+def _vehicle(vehicle: Vehicle | None) -> dict[str, Any]:
+    if vehicle is None:
+        return _NO_VEHICLE
+    return {"score": round(vehicle.score, 3), "type": _VEHICLE_TYPES[vehicle.kind], "box": _box(vehicle.box)}
+
+
+def _box(box: tuple[float, float, float, float]) -> dict[str, int]:
+    return dict(zip(_BOX_KEYS, map(round, box), strict=True))

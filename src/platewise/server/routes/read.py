@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from platewise.server.readers import Readers
 from platewise.server.routes.describing import UPLOAD_REFUSALS, fraction, refusals, upload_body
+from platewise.server.routes.schemas import Vehicle
 from platewise.server.services import AllServices
 from platewise.server.uploads import Upload
 
@@ -31,6 +32,7 @@ class Plate(BaseModel):
     candidates: list[Candidate] = Field(description="The next-best texts")
     formatted: str
     region: str | None
+    vehicle: Vehicle | None = Field(None, description="Only where the server has --vehicles, and found it")
 
 
 class Reading(BaseModel):

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
 
 from platewise.events.search import MAX_PATTERN_LENGTH
+from platewise.results.vehicle import VehicleKind
 
 MAX_BATCH = 100
 _MAX_CROP_BASE64 = 1_400_000  # a megabyte
@@ -30,6 +31,7 @@ Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$", examples=["6f1c0c0e9
 Word = Annotated[str, Field(max_length=MAX_PATTERN_LENGTH, pattern=_PRINTABLE, examples=["AB123CD"])]
 Line = Annotated[str, Field(max_length=1000, pattern=_PRINTABLE, examples=["gate"])]
 Time = Annotated[AwareDatetime, AfterValidator(_is_in_our_era)]
+Bounds = Annotated[list[FiniteFloat], Field(min_length=4, max_length=4, description="Left, top, right, bottom")]
 Crop = Annotated[str, Field(max_length=_MAX_CROP_BASE64), AfterValidator(_is_jpeg)]
 
 
@@ -37,6 +39,12 @@ class Listed(BaseModel):
     plate: Line
     label: Annotated[str, Field(max_length=10_000)] = ""
     match: Literal["exact", "near"] = "exact"
+
+
+class Vehicle(BaseModel):
+    kind: VehicleKind
+    box: Bounds
+    score: float = Field(ge=0, le=1)
 
 
 class Envelope(BaseModel):
@@ -54,11 +62,12 @@ class EventFields(Envelope):
     first_seconds: FiniteFloat | None = None
     last_seconds: FiniteFloat | None = None
     frames: int = Field(ge=0, lt=2**31)
-    box: list[FiniteFloat] = Field(min_length=4, max_length=4, description="Left, top, right, bottom")
+    box: Bounds
     direction: Word | None = None
     formatted: Word = ""
     region: Word | None = None
     watchlist: Listed | None = None
+    vehicle: Vehicle | None = Field(None, description="Only where the camera has --vehicles, and found it")
 
 
 class PostedEvent(EventFields):
