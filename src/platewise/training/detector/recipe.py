@@ -1,20 +1,16 @@
 """Training the default detector."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from torch import Tensor, nn
 
-from platewise.datasets.crops import crop_flags
-from platewise.datasets.sample import Sample
 from platewise.errors import DataError, OptionError
 from platewise.networks.cell_detector import CellDetector
-from platewise.reading.pipeline import Pipeline
 from platewise.training.batches import as_pixels
-from platewise.training.cutting import backgrounds, cut_plates, over_pictures
+from platewise.training.cutting import backgrounds, cut_plates
 from platewise.training.detector.loss import detection_losses
-from platewise.training.detector.scenes import Scene, make_scene
+from platewise.training.detector.scenes import load_scenes, photos_and_crops
 from platewise.training.detector.validation import DetectorValidation
 from platewise.training.detector.views import DetectorBatches
 from platewise.training.models import Model
@@ -40,8 +36,8 @@ class SceneRecipe(Recipe):
         tuning = setup.tune(defaults)
         self._fixed_statistics = setup.freeze(stages, tuning)
 
-        whole, crops = _photos_and_crops(setup.train)
-        scenes, held_out = _scenes(whole, setup), _scenes(_photos_and_crops(setup.held_out)[0], setup)
+        whole, crops = photos_and_crops(setup.train)
+        scenes, held_out = load_scenes(whole, setup), load_scenes(photos_and_crops(setup.held_out)[0], setup)
         if not any(scene.labelled.any() for scene in scenes):
             raise DataError("no photo to learn from: the detector needs whole photos with boxes around their plates")
         plates = [
@@ -82,15 +78,6 @@ class DetectorRecipe(SceneRecipe):
     def losses(self, forward: Forward, batch: Batch, average: nn.Module) -> dict[str, Tensor]:
         logits, boxes = forward(as_pixels(batch["views"]))
         return detection_losses(logits, boxes, batch)
-
-
-def _photos_and_crops(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
-    flagged = [(sample, crop) for sample, crop in zip(samples, crop_flags(samples), strict=True) if sample.labelled]
-    return [sample for sample, crop in flagged if not crop], [sample for sample, crop in flagged if crop]
-
-
-def _scenes(photos: Sequence[Sample], setup: Setup) -> list[Scene]:
-    return list(over_pictures(partial(make_scene, Pipeline(threads=1)), photos, setup))
 
 
 MODEL = Model("detector", DetectorRecipe)

@@ -1,16 +1,20 @@
 """Labelled photos, made ready to draw views from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from platewise.datasets.crops import crop_flags
 from platewise.datasets.sample import PlateLabel, Sample
 from platewise.imaging.geometry import Box, Image, Quad, containment, iou, quad_to_box
 from platewise.imaging.warping import shrink
 from platewise.reading.pipeline import Pipeline
-from platewise.training.cutting import quad_of, read_in_box
+from platewise.training.cutting import over_pictures, quad_of, read_in_box
+from platewise.training.setup import Setup
 
 LONGEST_SIDE = 1600
 JPEG_QUALITY = 95
@@ -31,6 +35,15 @@ class Scene:
 
     def rgb(self) -> Image:
         return np.asarray(cv2.imdecode(self.jpeg, cv2.IMREAD_COLOR), np.uint8)
+
+
+def photos_and_crops(samples: Sequence[Sample]) -> tuple[list[Sample], list[Sample]]:
+    flagged = [(sample, crop) for sample, crop in zip(samples, crop_flags(samples), strict=True) if sample.labelled]
+    return [sample for sample, crop in flagged if not crop], [sample for sample, crop in flagged if crop]
+
+
+def load_scenes(photos: Sequence[Sample], setup: Setup) -> list[Scene]:
+    return list(over_pictures(partial(make_scene, Pipeline(threads=1)), photos, setup))
 
 
 def make_scene(pipeline: Pipeline, sample: Sample, rgb: Image) -> Scene:
