@@ -1,0 +1,1 @@
+"""Running SamLP, the plate detector that adapts Segment Anything."""
