@@ -3,7 +3,9 @@
 import argparse
 from typing import Any
 
-_KEYWORDS = ("detector", "reader", "region", "strict", "pattern", "threshold", "threads")
+from platewise.reading.devices import DEVICES
+
+_KEYWORDS = ("detector", "reader", "region", "strict", "pattern", "threshold", "threads", "vehicles", "device")
 
 
 def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +20,10 @@ def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--pattern", metavar="REGEX", help="give only texts that match this whole, without separators")
     group.add_argument("--threshold", type=float, metavar="SCORE", help="the least detector score, from 0 to 1")
     group.add_argument("--detector", metavar="MODEL", help="a model folder or Hugging Face id")
-    group.add_argument("--reader", metavar="MODEL", help="a model folder or Hugging Face id")
+    group.add_argument("--reader", metavar="MODEL", help="a model folder or Hugging Face id, or tesseract")
+    group.add_argument("--vehicles", metavar="MODEL", help="find vehicles first, as with facebook/detr-resnet-50")
     group.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
+    group.add_argument("--device", choices=DEVICES, type=str.lower, help="where the networks run (default: cpu)")
 
 
 def pipeline_options(args: argparse.Namespace) -> dict[str, Any]:

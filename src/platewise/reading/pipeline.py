@@ -11,10 +11,11 @@ from platewise.errors import ImageError, OptionError
 from platewise.imaging.decoding import ImageLike, load_picture
 from platewise.imaging.geometry import Image, area, box_to_quad
 from platewise.imaging.picture import Picture
+from platewise.reading.devices import DEFAULT_DEVICE, loading_for
 from platewise.reading.folders import ModelName
 from platewise.reading.loading import load_model
 from platewise.reading.looks import LIKELY_PLATE_SCORE, Sight, look_at
-from platewise.reading.protocols import Detection, Detector, Reader
+from platewise.reading.protocols import Detection, Detector, Reader, VehicleFinder
 from platewise.reading.verdict import DEFAULT_THRESHOLD, judge, unread
 from platewise.reading.workers import cores, map_in_order
 from platewise.results.plate import SURE_CONFIDENCE, Plate
@@ -36,6 +37,8 @@ class Pipeline:
         pattern: Give only texts that this regular expression matches whole.
         threshold: The least detector score of a plate.
         threads: How many cores to use. The default is all of them.
+        vehicles: A COCO detector's Hugging Face id or folder. Each vehicle is searched, and named in its plates.
+        device: Where the networks run, such as "cuda". One that is missing is an error.
     """
 
     def __init__(
@@ -48,6 +51,8 @@ class Pipeline:
         pattern: str | re.Pattern[str] | None = None,
         threshold: float = DEFAULT_THRESHOLD,
         threads: int | None = None,
+        vehicles: VehicleFinder | ModelName = None,
+        device: str = DEFAULT_DEVICE,
     ) -> None:
         if not 0 < threshold <= 1:
             raise OptionError(f"threshold must be above 0 and at most 1, not {threshold}")
@@ -57,10 +62,15 @@ class Pipeline:
         self.threads = threads or cores()
         self._ranking = Ranking(region or (), strict=strict, pattern=pattern)
         shared = min(self.threads, _MOST_THREADS_PER_PICTURE)
-        self.detector: Detector = (
-            detector if isinstance(detector, Detector) else load_model(detector, "detector", shared)
-        )
-        self.reader: Reader = reader if isinstance(reader, Reader) else load_model(reader, "reader", shared)
+        with loading_for(device):
+            self.detector: Detector = (
+                detector if isinstance(detector, Detector) else load_model(detector, "detector", shared)
+            )
+            self.reader: Reader = reader if isinstance(reader, Reader) else load_model(reader, "reader", shared)
+            if vehicles is not None:
+                from platewise.reading.vehicles import VehiclesFirst
+
+                self.detector = VehiclesFirst(self.detector, vehicles, shared)
 
     def read(self, image: ImageLike | Picture, *, crop: bool = False, bgr: bool = False) -> list[Plate]:
         """The plates in a picture, best first. `crop` says that it is one plate, and `bgr` that an array is BGR."""

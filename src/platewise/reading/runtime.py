@@ -3,16 +3,18 @@
 import threading
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 
 from platewise.errors import ModelError
-from platewise.reading.folders import SHIPPED, SPEC_FILE
+from platewise.reading.batching import Batcher, Outputs, Pixels
+from platewise.reading.devices import DEFAULT_DEVICE, DEVICES, Device, current_device
+from platewise.reading.folders import INT8_FILE, SHIPPED, SPEC_FILE
 from platewise.reading.workers import is_worker
 
 onnxruntime.disable_telemetry_events()  # in case the program loaded ONNX Runtime before platewise
+
+CPU_BATCH, ACCELERATOR_BATCH = 4, 64  # on a CPU, larger batches are no faster, and take more memory
 
 
 class Network:
@@ -20,34 +22,59 @@ class Network:
 
     def __init__(self, path: Path, threads: int, last_axes: dict[str, int]) -> None:
         """`last_axes` names outputs that the file must have, with the size of each one's last axis."""
-        self._path, self._threads, self._lock = path, threads, threading.Lock()
+        self._device, is_shipped = current_device(), path.is_relative_to(SHIPPED)
+        self._path = path.with_name(INT8_FILE) if is_shipped and self._device.prefers_int8 else path
+        self._threads, self._lock = threads, threading.Lock()
         self._sessions: dict[int, InferenceSession] = {}
-        if path.is_relative_to(SHIPPED):
+        self._batcher = Batcher(self._run) if self._device.is_accelerator else None
+        self.best_batch = ACCELERATOR_BATCH if self._batcher else CPU_BATCH
+        if is_shipped and not self._batcher:
             return  # known to be sound, so it can wait until it is used, if it is
-        found = {output.name: output.shape[-1] for output in self._session().get_outputs()}
+        found = {output.name: output.shape[-1] for output in self.session().get_outputs()}
         for name, size in last_axes.items():
             if found.get(name) != size and not isinstance(found.get(name), str):
                 raise ModelError(f"{path}: does not fit {SPEC_FILE}, which calls for {name} of size {size}")
 
-    def run(self, pixels: NDArray[np.uint8]) -> list[NDArray[np.float32]]:
-        return self._session().run(None, {"pixels": pixels})
+    def run(self, pixels: Pixels) -> Outputs:
+        return (self._batcher or self._run)(pixels)
 
-    def _session(self) -> InferenceSession:
-        threads = 1 if is_worker() else self._threads
+    def _run(self, pixels: Pixels) -> Outputs:
+        return self.session().run(None, {"pixels": pixels})
+
+    def session(self) -> InferenceSession:
+        """For the calling thread."""
+        threads = 1 if is_worker() and not self._batcher else self._threads
         with self._lock:
             if threads not in self._sessions:
-                self._sessions[threads] = open_session(self._path, threads)
+                self._sessions[threads] = open_session(self._path, threads, self._device)
             return self._sessions[threads]
 
 
-def open_session(model: Path | bytes, threads: int) -> InferenceSession:
+def open_session(model: Path | bytes, threads: int, device: Device = DEVICES[DEFAULT_DEVICE]) -> InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Threads that spin after a run would starve the other network, and burn an idle machine's CPU.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_mem_pattern = False  # it keeps a plan and a block of memory for each size of picture
     options.log_severity_level = 4  # errors are raised, so they need not be printed too
+    if device.is_accelerator:
+        _prepare(device, options)
+    provider, *helpers = device.providers
     try:
-        return InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        session = InferenceSession(model, options, [(provider, dict(device.options)), *helpers], enable_fallback=False)
     except Exception as error:  # its errors share no narrower base
-        raise ModelError(f"{model if isinstance(model, Path) else 'model'}: cannot be loaded ({error})") from error
+        where = f" on the device {device.name}" if device.is_accelerator else ""
+        name = model if isinstance(model, Path) else "model"
+        raise ModelError(f"{name}: cannot be loaded{where} ({str(error).strip()})") from error
+    if provider not in session.get_providers():  # without its driver, ONNX Runtime goes on with the CPU
+        raise ModelError(f"device {device.name}: {provider} did not start; check its driver and libraries")
+    return session
+
+
+def _prepare(device: Device, options: onnxruntime.SessionOptions) -> None:
+    if device.providers[0] not in onnxruntime.get_available_providers():
+        raise ModelError(f"device {device.name}: this ONNX Runtime cannot use it; that takes {device.package}")
+    if "CUDAExecutionProvider" in device.providers:
+        onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installs
+    if "OpenVINOExecutionProvider" in device.providers:  # it optimises best from the plain graph
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

@@ -2,13 +2,12 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
-from numpy.typing import NDArray
 from onnxruntime import quantization
 from torch import nn
 
@@ -18,14 +17,18 @@ from platewise.imaging.decoding import load_rgb
 from platewise.imaging.geometry import Image, box_to_quad, iou
 from platewise.imaging.warping import resize, straighten
 from platewise.networks.storing import HasGraphs
-from platewise.reading.folders import ONNX_FILE, ModelSpec, Role
+from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.pipeline import Pipeline
 from platewise.reading.runtime import open_session
+from platewise.text import ctc
+from platewise.text.alphabet import Alphabet
 from platewise.training.export import Deployed, graphs_of, to_onnx
 
 SAMPLES = {"detector": 96, "reader": 256}
 LEAST_SAMPLES = 16
 LEAST_AGREEMENT = 0.9
+_THIN_FILTER = [3, 3, 3]  # 3 x 3 over the three colours, which is faster in float
+_LEGIBLE = 0.5
 _SAME_BOX_IOU, _SAME_SCORE_GAP = 0.7, 0.15
 
 
@@ -38,7 +41,7 @@ def to_int8_onnx(network: nn.Module, spec: ModelSpec, photos: Sequence[str] = ()
         raise DataError(f"int8 needs {LEAST_SAMPLES} photos with plates or more, and found {len(samples)}")
     exact = graphs_of(network, spec)[ONNX_FILE]
     graph = _quantise(to_onnx(exact), samples[::2])
-    agreement = _agreement(graph, Deployed(exact), spec.role, samples[1::2])
+    agreement = _agreement(graph, Deployed(exact), spec, samples[1::2])
     if agreement < LEAST_AGREEMENT:
         raise ModelError(f"in int8, this {spec.role} gives its own answer on only {agreement:.0%} of the samples")
     return graph, agreement
@@ -63,39 +66,57 @@ def _quantise(graph: bytes, samples: Sequence[Image]) -> bytes:
             per_channel=True,
             reduce_range=True,  # on x86 without VNNI, sums of 8-bit weights overflow
             activation_type=quantization.QuantType.QUInt8,
-            nodes_to_quantize=_convolutional_trunk(onnx.load(source)),
+            nodes_to_quantize=_worth_quantising(onnx.load(source).graph),
+            extra_options={"OpTypesToExcludeOutputQuantization": ["MatMul"]},
         )
-        return target.read_bytes()
+        model = onnx.load(target)
+    _take_pixels_as_they_are(model.graph)
+    return model.SerializeToString()
 
 
-def _convolutional_trunk(model: onnx.ModelProto) -> list[str]:
-    """Convolutions and what joins them. Attention, and the sums that make boxes, need float's precision."""
+def _worth_quantising(graph: onnx.GraphProto) -> list[str]:
+    """Convolutions, what joins them, and linear layers. Attention, and the sums that make boxes, need float."""
+    weights = {weight.name: weight for weight in graph.initializer}
     inside: set[str] = set()
     names = []
-    for node in model.graph.node:
+    for node in graph.node:
+        if node.op_type == "Conv" and list(weights[node.input[1]].dims[1:]) == _THIN_FILTER:
+            continue
         if node.op_type == "Conv" or (node.op_type in ("Relu", "Add", "Resize") and node.input[0] in inside):
             inside.update(node.output)
+            names.append(node.name)
+        elif node.op_type == "MatMul" and node.input[1] in weights:
             names.append(node.name)
     return names
 
 
-def _agreement(graph: bytes, deployed: Deployed, role: Role, samples: Sequence[Image]) -> float:
+def _take_pixels_as_they_are(graph: onnx.GraphProto) -> None:
+    """Pixels are 8-bit already: spare them the way to float and back."""
+    weights = {weight.name: weight for weight in graph.initializer}
+    cast = next(node for node in graph.node if node.op_type == "Cast")
+    for node in graph.node:
+        if node.op_type == "QuantizeLinear" and node.input[0] == cast.output[0]:
+            if onnx.numpy_helper.to_array(weights[node.input[1]]) == 1:
+                node.CopyFrom(onnx.helper.make_node("Identity", cast.input, node.output))
+                graph.node.remove(cast)
+            return
+
+
+def _agreement(graph: bytes, deployed: Deployed, spec: ModelSpec, samples: Sequence[Image]) -> float:
     session, same = open_session(graph, threads=1), []
     for sample in samples:
         with torch.no_grad():
             expected, expected_places = (output[0].numpy() for output in deployed(torch.tensor(sample[None])))
         found, places = (output[0] for output in session.run(None, {"pixels": sample[None]}))
-        if role == "reader":
-            same.append(_best_path(found) == _best_path(expected))
+        if spec.role == "reader":
+            wanted, read = (ctc.decode(each, Alphabet(spec.alphabet))[0] for each in (expected, found))
+            if wanted.probability >= _LEGIBLE:  # a guess changes with any noise
+                same.append(read.text == wanted.text)
         else:
             cell = expected.argmax()
             is_same_box = bool(iou(places[cell], expected_places[cell]) > _SAME_BOX_IOU)
             same.append(is_same_box and abs(found[cell] - expected[cell]) < _SAME_SCORE_GAP)
-    return float(np.mean(same))
-
-
-def _best_path(probabilities: NDArray[np.float32]) -> list[int]:
-    return [label for row in probabilities.argmax(2).tolist() for label, _ in groupby(row) if label]
+    return sum(same) / max(len(same), 1)
 
 
 def _from_photos(photos: Sequence[str], spec: ModelSpec) -> Iterator[Image]:
