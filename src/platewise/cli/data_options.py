@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from platewise.datasets.loading import Dataset
     from platewise.datasets.sample import Sample
 
-FORMAT_NAMES = "jsonl, yolo, coco, voc, csv, txt, names, openalpr, ccpd, crpd, ufpr, aolp or unlabelled"
+FORMAT_NAMES = "jsonl, yolo, coco, voc, csv, txt, masks, names, openalpr, ccpd, crpd, ufpr, aolp or unlabelled"
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

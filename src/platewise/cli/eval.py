@@ -36,6 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="measure one stage; the reader is given the labelled boxes",
     )
     parser.add_argument("--iou", type=float, default=0.5, help="the overlap at which a box is right (default: 0.5)")
+    parser.add_argument(
+        "--masks",
+        action=argparse.BooleanOptionalAction,
+        help="compare masks too (Dice and others), filling boxes if need be (default: if the detector gives masks)",
+    )
     parser.add_argument("--by", choices=("source", "subset", "split", "script"), help="default: source, or else subset")
     parser.add_argument("--json", action="store_true", help="print the figures and every mistake as JSON")
     parser.add_argument("--html", type=Path, metavar="FILE", help="write a report with curves and pictures of mistakes")
@@ -51,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
         raise OptionError(f"--iou must be above 0 and at most 1, not {args.iou:g}")
     if args.results and (pipeline_options(args) or args.only == "reader"):
         raise OptionError("--results runs no model, so it takes neither the reading options nor --only reader")
+    if args.masks and args.only == "reader":
+        raise OptionError("--masks measures a detector, so it does not go with --only reader")
     if args.html:
         if args.html.suffix.lower() not in (".html", ".htm"):
             raise OptionError(f"{args.html}: the report's name must end in .html")
@@ -87,7 +94,8 @@ def _fresh(samples: Sequence["Sample"], args: argparse.Namespace) -> list["Outco
     from platewise.evaluation.running import evaluate
     from platewise.reading.pipeline import Pipeline
 
-    outcomes = list(progress(evaluate(Pipeline(**pipeline_options(args)), samples, args.only), len(samples), "picture"))
+    pipeline = Pipeline(**pipeline_options(args))
+    outcomes = list(progress(evaluate(pipeline, samples, args.only, masks=args.masks), len(samples), "picture"))
     for outcome in outcomes:
         if outcome.error:
             complain(printable(f"counted as missed: {outcome.error}"))
@@ -95,9 +103,12 @@ def _fresh(samples: Sequence["Sample"], args: argparse.Namespace) -> list["Outco
 
 
 def _saved(samples: Sequence["Sample"], args: argparse.Namespace) -> list["Outcome"]:
+    from platewise.evaluation.running import with_box_masks
     from platewise.evaluation.saved import load_outcomes
 
     outcomes = load_outcomes(args.results, samples, args.only)
+    if args.masks:
+        outcomes = list(progress(map(with_box_masks, outcomes), len(outcomes), "picture"))
     if absent := [outcome.sample.location for outcome in outcomes if outcome.error]:
         complain(printable(f"pictures without a result, counted as missed: {len(absent)}, such as {absent[0]}"))
     return outcomes

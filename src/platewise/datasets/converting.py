@@ -71,14 +71,14 @@ def _copy_pictures(samples: Iterable[Sample], store: Store, writer: Writer) -> t
         except ImageError as error:
             errors.append(error)
             continue
-        name = _unused(PurePosixPath(writer.picture_folder(sample), *_plain_path(sample.image)), taken)
+        name = _unused(PurePosixPath(writer.picture_folder(sample), *plain_path(sample.image)), taken)
         (store.path / name).parent.mkdir(parents=True, exist_ok=True)
         (store.path / name).write_bytes(data)
         copies.append(replace(sample, store=store, image=str(name)))
     return copies, errors
 
 
-def _plain_path(image: str) -> list[str]:
+def plain_path(image: str) -> list[str]:
     """The parts of a path that stays inside the new folder, without folders that other tools give a meaning."""
     *folders, name = re.sub(r"[\\:]", "_", image).split("/")
     if image.startswith(("/", "../")):

@@ -14,6 +14,7 @@ from platewise.datasets.formats import (
     coco,
     crpd,
     jsonl,
+    masks,
     names,
     openalpr,
     sidecar,
@@ -49,6 +50,7 @@ FORMATS: dict[str, Format] = {
     "txt": sidecar,
     "ccpd": ccpd,
     "csv": table,
+    "masks": masks,
     "names": names,
     "unlabelled": bare,
 }

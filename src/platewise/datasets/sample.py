@@ -1,6 +1,6 @@
 """One labelled picture, whatever format it came in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from PIL import Image as Pillow
@@ -11,7 +11,7 @@ from platewise.errors import DataError, ImageError
 from platewise.imaging.decoding import load_picture
 from platewise.imaging.geometry import Image, Size
 from platewise.imaging.picture import TRANSPOSED_ORIENTATIONS, Picture
-from platewise.results.plate import Point
+from platewise.results.plate import SURE_CONFIDENCE, Point
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -40,6 +40,15 @@ class PlateLabel:
     """No text can be given, so none should be guessed."""
     outline: tuple[Point, ...] | None = None
     """The plate's visible edge, where that is not just four corners."""
+    box_by: str = ""
+    quad_by: str = ""
+    """Who gave the box, and who the corners."""
+    confidence: float | None = None
+    """The reader's, in a text that it was asked for and that no person has checked yet."""
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence is not None and self.confidence < SURE_CONFIDENCE
 
     @property
     def polygon(self) -> tuple[Point, ...]:
@@ -81,6 +90,11 @@ class Sample:
     @property
     def texts(self) -> list[str]:
         return [*(plate.text for plate in self.plates if plate.text), *self.unplaced_texts]
+
+    def without_guesses(self) -> "Sample":
+        """Without the texts that a model gave and was not sure of."""
+        plates = (replace(p, text="", rows=()) if p.text_by == "model" and p.is_doubtful else p for p in self.plates)
+        return replace(self, plates=tuple(plates))
 
     def read_bytes(self) -> bytes:
         try:

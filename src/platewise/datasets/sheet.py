@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from platewise.datasets.sample import PlateLabel, Sample
 from platewise.datasets.splits import select
 from platewise.errors import ImageError
-from platewise.imaging.geometry import Image, Size, box_to_quad
+from platewise.imaging.geometry import Image, Size
 from platewise.imaging.warping import shrink
 from platewise.reading.drawing import SURE
 from platewise.text.glyphs import render_text
@@ -47,10 +47,6 @@ def close_up(rgb: Image, box_xyxy: ArrayLike | None, size: Size, outlines: Itera
     return view
 
 
-def outline(plate: PlateLabel) -> ArrayLike:
-    return plate.quad or box_to_quad(plate.box)
-
-
 def contact_sheet(samples: Sequence[Sample], seed: int = 0) -> Image:
     """Plates picked at random, as many from each source and subset, with their outlines, texts and file names."""
     tiles = list(islice(_tiles(samples, seed), _COLUMNS * _ROWS))
@@ -72,7 +68,7 @@ def _tiles(samples: Sequence[Sample], seed: int) -> Iterator[Image]:
             rgb = sample.load_rgb()
         except ImageError:
             continue  # the check lists it
-        outlines = [(outline(plate), SURE) for plate in sample.plates]
+        outlines = [(plate.polygon, SURE) for plate in sample.plates]
         plate = sample.plates[0] if sample.plates else None
         view = close_up(rgb, plate.box if plate else None, _VIEW_SIZE, outlines)
         captions = [_line(_caption(sample, plate), _TEXT_HEIGHT, 255), _line(sample.image[-32:], _NAME_HEIGHT, 170)]

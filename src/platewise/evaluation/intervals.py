@@ -27,10 +27,16 @@ def ratio(parts: Numbers, wholes: Numbers, *, counted: bool = True) -> Estimate 
     total = float(wholes.sum())
     if not total:
         return None
-    value = float(parts.sum()) / total
-    clusters = int(np.count_nonzero(wholes))
-    variance = float(((parts - value * wholes) ** 2).sum()) / total**2 * clusters / max(clusters - 1, 1)
-    return _wilson(value, variance, clusters, total if counted else math.inf)
+    return _wilson(*_spread(parts, wholes), total if counted else math.inf)
+
+
+def mean(parts: Numbers, wholes: Numbers, least: float, most: float) -> Estimate | None:
+    """Like `ratio`, for a figure that is not a share but lies between `least` and `most`. Its interval is normal."""
+    if not wholes.any():
+        return None
+    value, variance, _ = _spread(parts, wholes)
+    reach = _Z * math.sqrt(variance)
+    return Estimate(value, min(max(value - reach, least), value), max(min(value + reach, most), value))
 
 
 def bootstrap(measure: Callable[[Numbers], float], wholes: Numbers) -> Estimate:
@@ -39,6 +45,13 @@ def bootstrap(measure: Callable[[Numbers], float], wholes: Numbers) -> Estimate:
     draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES))
     variance = float(np.var([measure(weights.astype(np.float64)) for weights in draws]))
     return _wilson(measure(np.ones(size)), variance, int(np.count_nonzero(wholes)), float(wholes.sum()))
+
+
+def _spread(parts: Numbers, wholes: Numbers) -> tuple[float, float, int]:
+    """The ratio of the sums, its variance, and the number of clusters."""
+    total, clusters = float(wholes.sum()), int(np.count_nonzero(wholes))
+    value = float(parts.sum()) / total
+    return value, float(((parts - value * wholes) ** 2).sum()) / total**2 * clusters / max(clusters - 1, 1), clusters
 
 
 def _wilson(value: float, variance: float, clusters: int, most_trials: float) -> Estimate:

@@ -1,5 +1,6 @@
 """The figures for a set of matched pictures."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 
 from platewise.datasets.sample import Sample
 from platewise.evaluation.curves import Bin, Ranked
-from platewise.evaluation.intervals import Estimate, Numbers, bootstrap, ratio
+from platewise.evaluation.intervals import Estimate, Numbers, bootstrap, mean, ratio
 from platewise.evaluation.matching import Match
 from platewise.evaluation.tallies import COUNTS, tally, votes
 from platewise.text.spelling import fold
@@ -27,6 +28,18 @@ METRICS = {
     "f1": Metric("Detection", "F1", "the harmonic mean of the two"),
     "mean_iou": Metric("Detection", "mean IoU", "of the boxes that hit"),
     "ap": Metric("Detection", "AP", "average precision, as COCO computes it"),
+    "mask_dice": Metric("Masks", "Dice", "of the mask cut at a half, as a mean over the photos with plates"),
+    "mask_soft_dice": Metric("Masks", "soft Dice", "the same of the probabilities"),
+    "mask_iou": Metric("Masks", "IoU", "of the mask cut at a half"),
+    "mask_bce_dice": Metric("Masks", "BCE-Dice", "cross entropy plus one minus soft Dice; lower is better"),
+    "mask_rmse": Metric("Mask likeness", "RMSE", "the root mean square error of the probabilities; lower is better"),
+    "mask_ssim": Metric("Mask likeness", "SSIM", "structural similarity"),
+    "mask_cosine": Metric("Mask likeness", "cosine", "of the angle between the mask and the labels' mask"),
+    "mask_accuracy": Metric("Pixels", "accuracy", "pixels that are rightly taken for plate or background"),
+    "mask_precision": Metric("Pixels", "precision", "pixels of the masks that lie on a plate"),
+    "mask_recall": Metric("Pixels", "recall", "pixels of plates that the masks cover"),
+    "mask_f1": Metric("Pixels", "F1", "the harmonic mean of the two"),
+    "mask_auc": Metric("Pixels", "AUC", "the area under a photo's ROC curve"),
     "accuracy": Metric("Reading", "accuracy", "labelled texts read exactly, with O as 0 and I as 1"),
     "strict_accuracy": Metric("Reading", "strict", "the same, with no such allowance"),
     "vote_accuracy": Metric("Reading", "voted", "tracks whose commonest read is right"),
@@ -84,6 +97,7 @@ def summarise(matches: Sequence[Match]) -> Summary:
         metrics["ap"] = bootstrap(
             lambda each: boxes.average_precision(float(each @ sums["boxes"]), each), sums["boxes"]
         )
+    metrics |= _mask_metrics(sums)
     if sums["texts"].any():
         metrics |= _reading_metrics(sums, np.array(votes(matches), np.float64))
     if len(reads.scores):
@@ -121,6 +135,16 @@ def _sums(matches: Sequence[Match], clusters: Sequence[int], size: int) -> dict[
     return defaultdict(lambda: np.zeros(size), {name: np.array(column) for name, column in columns.items()})
 
 
+def _mask_metrics(sums: dict[str, Numbers]) -> dict[str, Estimate | None]:
+    shares = ("mask_dice", "mask_soft_dice", "mask_iou", "mask_rmse", "mask_cosine", "mask_accuracy", "mask_auc")
+    return {
+        **{name: ratio(sums[name], sums[f"{name}_pictures"], counted=False) for name in shares},
+        "mask_bce_dice": mean(sums["mask_bce_dice"], sums["mask_bce_dice_pictures"], 0, math.inf),
+        "mask_ssim": mean(sums["mask_ssim"], sums["mask_ssim_pictures"], -1, 1),
+        **_precision_recall_f1("mask_", sums["mask_right"], sums["mask_given"], sums["mask_labelled"], counted=False),
+    }
+
+
 def _reading_metrics(sums: dict[str, Numbers], voted_right: Numbers) -> dict[str, Estimate | None]:
     return {
         "accuracy": ratio(sums["read"], sums["texts"]),
@@ -134,11 +158,13 @@ def _reading_metrics(sums: dict[str, Numbers], voted_right: Numbers) -> dict[str
     }
 
 
-def _precision_recall_f1(prefix: str, right: Numbers, given: Numbers, labelled: Numbers) -> dict[str, Estimate | None]:
+def _precision_recall_f1(
+    prefix: str, right: Numbers, given: Numbers, labelled: Numbers, *, counted: bool = True
+) -> dict[str, Estimate | None]:
     return {
-        f"{prefix}precision": ratio(right, given),
-        f"{prefix}recall": ratio(right, labelled),
-        f"{prefix}f1": ratio(2 * right, given + labelled),
+        f"{prefix}precision": ratio(right, given, counted=counted),
+        f"{prefix}recall": ratio(right, labelled, counted=counted),
+        f"{prefix}f1": ratio(2 * right, given + labelled, counted=counted),
     }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import PIL.Image
 
-from platewise.datasets.sheet import close_up, outline
+from platewise.datasets.sheet import close_up
 from platewise.errors import ImageError
 from platewise.evaluation.charts import line_chart
 from platewise.evaluation.intervals import Estimate
@@ -26,6 +26,7 @@ _HEADLINES = {
     "recall": "detection recall",
     "precision": "detection precision",
     "ap": "average precision",
+    "mask_dice": "Dice of the masks",
 }
 _PICTURE_SIZE = (280, 140)
 _MOST_PICTURES_OF_A_KIND, _MOST_CONFUSIONS = 60, 15
@@ -132,7 +133,7 @@ def _picture(mistake: Mistake) -> str:
         rgb = mistake.sample.load_rgb()
     except ImageError as error:
         return f"<p>{escape(str(error))}</p>"
-    outlines = [(outline(label), SURE)] if label else []
+    outlines = [(label.polygon, SURE)] if label else []
     outlines += [(found.corners, UNSURE) for found in (plate, *mistake.nearby) if found and any(found.box)]
     subject = label or plate
     view = close_up(rgb, subject.box if subject else None, _PICTURE_SIZE, outlines)

@@ -22,6 +22,9 @@ def tally(match: Match) -> Iterator[tuple[str, float]]:
         yield "detections", len(match.hits)
         yield "hits", len(overlaps)
         yield "overlap", sum(overlaps)
+    for name, value in match.outcome.mask_scores.items():
+        yield f"mask_{name}", value
+        yield f"mask_{name}_pictures", 1
     for pair in match.text_pairs:
         yield from _text_tally(pair)
     for plate in match.spare:

@@ -104,7 +104,10 @@ def _plate(annotation: Record, class_text: str) -> PlateLabel:
         fields = annotation | typed(annotation.get("attributes") or {}, dict, '"attributes"')
         text = next((fields[key] for key in _TEXT_KEYS if fields.get(key)), class_text)
         box = from_xywh(annotation.get("bbox"), '"bbox"')
-        return plate_label(box, _corners(annotation), text, illegible=fields.get("illegible") is True)
+        quad, outline = _corners(annotation), _outline(annotation)
+        if outline and len(outline) == 4:
+            quad, outline = quad or clockwise(outline), None
+        return plate_label(box, quad, text, illegible=fields.get("illegible") is True, outline=outline)
     except LabelError as error:
         raise LabelError(f"annotation {quoted(annotation.get('id'))}: {error}") from None
 
@@ -113,20 +116,26 @@ def _corners(annotation: Record) -> list[Point] | None:
     match annotation:
         case {"keypoints": [x1, y1, 1 | 2, x2, y2, 1 | 2, x3, y3, 1 | 2, x4, y4, 1 | 2]}:
             return clockwise(points(numbers([x1, y1, x2, y2, x3, y3, x4, y4], 8, '"keypoints"')))
-        case {"segmentation": [list(outline)]} if len(outline) in (8, 10):
-            corners = list(dict.fromkeys(points(numbers(outline, len(outline), '"segmentation"'))))
-            return clockwise(corners) if len(corners) == 4 else None
+    return None
+
+
+def _outline(annotation: Record) -> list[Point] | None:
+    match annotation:
+        case {"segmentation": [list(flat)]} if len(flat) % 2 == 0:
+            outline = list(dict.fromkeys(points(numbers(flat, len(flat), '"segmentation"'))))
+            return outline if len(outline) > 2 else None
     return None
 
 
 def _annotation(plate: PlateLabel) -> Record:
     left, top, right, bottom = plate.box
+    shape = plate.quad or plate.outline
     attributes = {"text": plate.text, "illegible": plate.illegible}
     return {
         "category_id": 1,
         "bbox": rounded([left, top, right - left, bottom - top]),
         "area": round((right - left) * (bottom - top), 2),
         "iscrowd": 0,
-        "segmentation": [rounded(value for corner in plate.quad for value in corner)] if plate.quad else [],
+        "segmentation": [rounded(value for point in shape for value in point)] if shape else [],
         "attributes": {key: value for key, value in attributes.items() if value},
     }

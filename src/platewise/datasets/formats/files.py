@@ -81,13 +81,13 @@ class Files:
     @cached_property
     def sidecars(self) -> dict[str, str]:
         """Each picture's own `.txt` file, which is beside it or in a `labels` folder in place of `images`."""
-        texts = {_twin_key(name): name for name in self.label_files(".txt")}
-        pairs = ((picture, texts.get(_twin_key(picture))) for picture in self.pictures) if texts else ()
+        texts = {twin_key(name): name for name in self.label_files(".txt")}
+        pairs = ((picture, texts.get(twin_key(picture))) for picture in self.pictures) if texts else ()
         return {picture: text for picture, text in pairs if text}
 
     def twin_picture(self, label_file: str) -> str | None:
         """The picture that has this label file's name and place."""
-        return self._pictures_by_twin_key.get(_twin_key(label_file))
+        return self._pictures_by_twin_key.get(twin_key(label_file))
 
     def find_picture(self, written: str, label_file: str) -> str:
         """The picture that a label file means, though the data set may have moved or changed its letter case."""
@@ -150,7 +150,7 @@ class Files:
 
     @cached_property
     def _pictures_by_twin_key(self) -> dict[str, str]:
-        return {_twin_key(name): name for name in self.pictures}
+        return {twin_key(name): name for name in self.pictures}
 
     @cached_property
     def _pictures_by_stem(self) -> dict[str, list[str]]:
@@ -185,7 +185,8 @@ def _words(path: str) -> set[str]:
     return set(re.split(r"[/_.-]", path.casefold()))
 
 
-def _twin_key(name: str) -> str:
+def twin_key(name: str) -> str:
+    """The same for a picture and for a label file that has its name and place."""
     *folders, _ = name.casefold().split("/")
     kept = [folder for folder in folders if folder not in _LABEL_FOLDERS and folder not in PICTURE_FOLDERS]
     own = stem(name)

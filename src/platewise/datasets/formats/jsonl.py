@@ -4,19 +4,21 @@ import json
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from platewise.datasets.faults import LabelError, quoted
 from platewise.datasets.formats.files import Files, base_name
 from platewise.datasets.formats.official import split_named, split_of_label_file
-from platewise.datasets.formats.values import json_object, numbers, plate_label, registration, rounded, typed
+from platewise.datasets.formats.values import json_object, number, numbers, plate_label, registration, rounded, typed
 from platewise.datasets.sample import PlateLabel, Sample
 
 FILE_NAME = "labels.jsonl"
 VERSION = 1
 """Of a line. It is written only once it is above 1."""
 _TAGS = ("source", "group", "track", "script", "subset")
+_ORIGINS = ("box_by", "quad_by", "text_confidence")
 
 
 def recognises(files: Files) -> bool:
@@ -65,7 +67,7 @@ def _sample(files: Files, record: dict[str, Any], name: str, line: int) -> Sampl
     if entries is None and (unknown := record.keys() - {"version", "image", "plates", "crop", "split", *_TAGS}):
         raise LabelError(f'"plates" is missing, and {quoted(min(unknown))} is not a field of this format')
     plates = [typed(entry, dict, "a plate") for entry in typed([] if entries is None else entries, list, '"plates"')]
-    unplaced = [plate for plate in plates if plate.get("box") is None and plate.get("quad") is None]
+    unplaced = [plate for plate in plates if all(plate.get(key) is None for key in ("box", "quad", "outline"))]
     texts = tuple(registration(plate.get("text")) for plate in unplaced)
     if unplaced and (len(unplaced) < len(plates) or not all(texts)):
         raise LabelError('a plate has no "box"')
@@ -89,19 +91,31 @@ def _tag(value: object, tag: str) -> str:
 
 
 def _plate(entry: dict[str, Any]) -> PlateLabel:
-    box, quad = entry.get("box"), entry.get("quad")
+    box, quad, outline = entry.get("box"), entry.get("quad"), entry.get("outline")
+    if outline is not None:
+        outline = [tuple(numbers(point, 2, "a point")) for point in typed(outline, list, '"outline"')]
     if quad is not None:
         if len(typed(quad, list, '"quad"')) != 4:
             raise LabelError(f'"quad" must be 4 corners, not {quoted(quad)}')
         quad = [tuple(numbers(corner, 2, "a corner")) for corner in quad]
-    return plate_label(
+    label = plate_label(
         None if box is None else numbers(box, 4, '"box"'),
         quad,
         entry.get("text"),
         rows=typed(entry.get("rows") or [], list, '"rows"'),
         text_by=typed(entry.get("text_by") or "", str, '"text_by"'),
         illegible=typed(entry.get("illegible") or False, bool, '"illegible"'),
+        outline=outline,
     )
+    return label if entry.keys().isdisjoint(_ORIGINS) else _with_origins(label, entry)
+
+
+def _with_origins(label: PlateLabel, entry: dict[str, Any]) -> PlateLabel:
+    box_by, quad_by = (typed(entry.get(key) or "", str, f'"{key}"') for key in ("box_by", "quad_by"))
+    confidence = entry.get("text_confidence")
+    if confidence is not None and not 0 <= (confidence := number(confidence)) <= 1:
+        raise LabelError(f'"text_confidence" must be from 0 to 1, not {quoted(confidence)}')
+    return replace(label, box_by=box_by, quad_by=quad_by, confidence=confidence)
 
 
 def _record(sample: Sample) -> dict[str, Any]:
@@ -120,9 +134,13 @@ def _entry(plate: PlateLabel) -> dict[str, Any]:
     entry = {
         "box": rounded(plate.box),
         "quad": plate.quad is not None and [rounded(corner) for corner in plate.quad],
+        "outline": [rounded(point) for point in plate.outline or ()],
         "text": plate.text,
         "rows": list(plate.rows),
         "text_by": plate.text_by,
         "illegible": plate.illegible,
+        "box_by": plate.box_by,
+        "quad_by": plate.quad_by,
     }
-    return {key: value for key, value in entry.items() if value}
+    unchecked = {} if plate.confidence is None else {"text_confidence": round(plate.confidence, 4)}
+    return {key: value for key, value in entry.items() if value} | unchecked

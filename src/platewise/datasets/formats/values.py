@@ -15,6 +15,7 @@ from platewise.text.tables import became_a_number
 
 _MAX_TEXT_LENGTH = 40  # the longest Bangla registrations have about 30 characters
 _MAX_COORDINATE = 1_000_000
+_MAX_OUTLINE_POINTS = 100_000
 _THOUSANDS = re.compile(r"(\d\d?)(?:[\s']|[.,](?=\d{3}[.,]))(\d{3})([.,]\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d?,\d{3}")
 # What people, spreadsheets and data frames write for "no text". NULL and NONE in capitals are real plates.
@@ -30,12 +31,15 @@ def plate_label(
     rows: Sequence[object] = (),
     text_by: str = "",
     illegible: bool = False,
+    outline: Sequence[Point] | None = None,
 ) -> PlateLabel:
-    """A plate at `box`, or round `quad` if there is no box. Raises LabelError."""
+    """A plate at `box`, or round `quad` or `outline` if there is no box. Raises LabelError."""
+    if outline is not None and not 3 <= len(outline) <= _MAX_OUTLINE_POINTS:
+        raise LabelError(f"an outline must have 3 to {_MAX_OUTLINE_POINTS:,} points, not {len(outline):,}")
     if box is None:
-        if quad is None:
+        if not (shape := quad or outline):
             raise LabelError("a plate has neither a box nor corners")
-        box = bounds(quad)
+        box = bounds(shape)
     left, top, right, bottom = box
     if not (right - left >= 1 and bottom - top >= 1):
         raise LabelError(
@@ -47,8 +51,8 @@ def plate_label(
     spelled = registration(text) or "".join(spelled_rows)
     if spelled_rows and "".join(spelled_rows) != spelled:
         raise LabelError(f"the rows {quoted(list(rows))} do not make up the text {quoted(text)}")
-    corners = None if quad is None else tuple(quad)
-    return PlateLabel((left, top, right, bottom), corners, spelled, spelled_rows, text_by, illegible)
+    corners, edge = (None if shape is None else tuple(shape) for shape in (quad, outline))
+    return PlateLabel((left, top, right, bottom), corners, spelled, spelled_rows, text_by, illegible, edge)
 
 
 def registration(text: object) -> str:

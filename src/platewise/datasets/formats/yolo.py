@@ -123,7 +123,9 @@ def _plate(fields: list[str], size: Size, keypoint_width: int, classes: PlateCla
     if len(values) < 6 or len(values) % 2:
         raise LabelError(f"expected 4 numbers after the class, or the points of an outline, not {len(values)}")
     outline = list(dict.fromkeys(_in_pixels(values, size)))  # some tools repeat the first point at the end
-    return plate_label(bounds(outline), clockwise(outline) if len(outline) == 4 else None, text)
+    if len(outline) == 4:
+        return plate_label(None, clockwise(outline), text)
+    return plate_label(bounds(outline), None, text, outline=outline if len(outline) > 2 else None)
 
 
 def _in_pixels(shares: list[float], size: Size) -> list[tuple[float, float]]:
