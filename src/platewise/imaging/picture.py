@@ -4,19 +4,16 @@ import math
 
 import cv2
 import numpy as np
+import simplejpeg
 
 from platewise.errors import ImageError
 from platewise.imaging.geometry import Image, Size
+from platewise.imaging.warping import resize
 
 # Decoding at half the size saves only about a third, and a small plate then costs a second, full decoding. So it pays
 # only where this much is left, which is enough for most plates.
-_LEAST_REDUCED_PIXELS = 4_000_000
-_JPEG_REDUCTIONS = {
-    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,  # these flags set the size; IMREAD_COLOR_RGB sets the colour
-    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
-    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
-    1: 0,
-}
+_LEAST_REDUCED_PIXELS = 2_500_000
+_JPEG_REDUCTIONS = (8, 4, 2, 1)
 TRANSPOSED_ORIENTATIONS = (5, 6, 7, 8)
 _FLIP_BY_ORIENTATION = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 
@@ -41,10 +38,10 @@ class Picture:
 
 
 class Jpeg(Picture):
-    """Decoded by OpenCV, which is faster than Pillow at this and needs a third of the memory."""
+    """Decoded by simplejpeg, which writes straight into the array, where OpenCV and Pillow make a copy."""
 
     def __init__(self, data: bytes, stored_size: Size, exif_orientation: int | None, name: str) -> None:
-        self._data, self._orientation, self._name = data, exif_orientation, name
+        self._data, self._stored_size, self._orientation, self._name = data, stored_size, exif_orientation, name
         self.size = stored_size[::-1] if exif_orientation in TRANSPOSED_ORIENTATIONS else stored_size
         self._by_scale = {}
 
@@ -57,12 +54,20 @@ class Jpeg(Picture):
         return self._by_scale[chosen], chosen
 
     def _decode(self, reduction: int) -> Image:
-        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _JPEG_REDUCTIONS[reduction]
-        rgb = cv2.imdecode(np.frombuffer(self._data, np.uint8), flags)
-        if rgb is None:
-            raise ImageError(f"{self._name}: the JPEG is truncated or damaged")
+        width, height = (math.ceil(side / reduction) for side in self._stored_size)
+        try:
+            rgb = simplejpeg.decode_jpeg(self._data, min_width=width, min_height=height)
+        except ValueError:
+            rgb = resize(self._decode_flawed(), (width, height))
         if self._orientation in TRANSPOSED_ORIENTATIONS:
             rgb = cv2.transpose(rgb)
         if self._orientation in _FLIP_BY_ORIENTATION:
             cv2.flip(rgb, _FLIP_BY_ORIENTATION[self._orientation], rgb)
+        return np.asarray(rgb, np.uint8)
+
+    def _decode_flawed(self) -> Image:
+        """Cameras write stray bytes that do no harm. simplejpeg refuses those, or else lets half a picture pass too."""
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        if (rgb := cv2.imdecode(np.frombuffer(self._data, np.uint8), flags)) is None:
+            raise ImageError(f"{self._name}: the JPEG is truncated or damaged")
         return np.asarray(rgb, np.uint8)

@@ -54,7 +54,7 @@ class BoxDetector:
         if not is_sure or widest > DOUBTFULLY_WIDE or max(overview.shape) > 3 * DOUBTFULLY_WIDE:
             large = self._from_afar(overview, picture, threshold)
             found = large + [plate for plate in found if not any(_is_piece(plate, whole) for whole in large)]
-        return _distinct([plate for plate in found if plate.score >= threshold])
+        return distinct([plate for plate in found if plate.score >= threshold])
 
     def _overview_scale(self, picture: Picture) -> float:
         pixels = math.prod(picture.size)
@@ -66,7 +66,7 @@ class BoxDetector:
         scores, boxes = self._run(view, border)
         to_picture = np.array([picture.size[0] / view.shape[1], picture.size[1] / view.shape[0]] * 2, np.float32)
         likely = scores >= threshold
-        return list(_merge_cells(scores[likely], boxes[likely] * to_picture, picture))
+        return list(merge_cells(scores[likely], boxes[likely] * to_picture, picture))
 
     def _from_afar(self, overview: Image, picture: Picture, threshold: float) -> list[Detection]:
         """The plates that are too large for the overview, or that have no surroundings in it."""
@@ -87,7 +87,9 @@ class BoxDetector:
 
     def _close_up(self, picture: Picture, hint: Detection) -> Detection:
         scale = CLOSE_UP_PLATE_WIDTH / max(_longer_side(hint.box_xyxy), CLOSE_UP_PLATE_WIDTH / 3)
-        rgb, decoded_scale = picture.at_least(scale / 2)  # enough to judge by, and it may spare decoding a JPEG again
+        rgb, decoded_scale = picture.at_least(
+            min(scale, 1) / 2
+        )  # enough to judge by, and it may spare a second decoding
         centre, reach = box_to_quad(hint.box_xyxy).mean(0), np.divide(CLOSE_UP_SIZE, 2 * scale)
         x0, y0 = np.maximum((centre - reach) * decoded_scale, 0).astype(int)
         x1, y1 = np.ceil((centre + reach) * decoded_scale).astype(int)
@@ -96,7 +98,7 @@ class BoxDetector:
         likely = scores >= HINT_SCORE
         boxes = (boxes[likely] / scale + np.array([x0, y0, x0, y0]) / decoded_scale).astype(np.float32)
         same = containment(boxes, hint.box_xyxy) > 0.3
-        return next(_merge_cells(scores[likely][same], boxes[same], picture), Detection(hint.box_xyxy, 0.0))
+        return next(merge_cells(scores[likely][same], boxes[same], picture), Detection(hint.box_xyxy, 0.0))
 
     def _run(self, view: Image, border: int = 0) -> tuple[NDArray[np.float32], Box]:
         below, right = (border + -(side + 2 * border) % STRIDE for side in view.shape[:2])
@@ -124,7 +126,7 @@ def _is_piece(part: Detection, whole: Detection) -> bool:
     return bool(is_inside and 0.1 < share < 0.9 and whole.score > part.score - 0.15)
 
 
-def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> Iterator[Detection]:
+def merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> Iterator[Detection]:
     """Many cells see each plate. The best one gives its score, and all that agree with it vote on its box."""
     boxes = np.minimum(np.maximum(boxes, 0), np.array(picture.size * 2, np.float32))
     areas = area(boxes)
@@ -136,7 +138,7 @@ def _merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> I
         scores = scores * (common < SAME_PLATE_OVERLAP * np.minimum(areas, areas[best]))
 
 
-def _distinct(detections: list[Detection]) -> list[Detection]:
+def distinct(detections: list[Detection]) -> list[Detection]:
     kept: list[Detection] = []
     for detection in sorted(detections, key=lambda detection: -detection.score):
         boxes = np.reshape([other.box_xyxy for other in kept], (-1, 4))

@@ -16,8 +16,6 @@ from platewise.reading.runtime import Network
 from platewise.text import ctc
 from platewise.text.alphabet import Alphabet
 
-_BATCH = 4  # larger batches are no faster on a CPU, and take more memory
-
 
 class CtcReader:
     def __init__(self, folder: Path, threads: int) -> None:
@@ -27,8 +25,8 @@ class CtcReader:
 
     def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
         readings = []
-        for start in range(0, len(plates), _BATCH):
-            batch = plates[start : start + _BATCH]
+        for start in range(0, len(plates), self._network.best_batch):
+            batch = plates[start : start + self._network.best_batch]
             outputs = self._network.run(np.stack([self._crop(picture, quad) for picture, quad in batch]))
             for (_, quad), probabilities, corners in zip(batch, *outputs, strict=True):
                 readings.append(Reading(ctc.decode(probabilities, self._alphabet), self._in_picture(corners, quad)))

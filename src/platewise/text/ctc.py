@@ -1,9 +1,6 @@
 """From a reader's per-column class probabilities to its likeliest texts."""
 
-import heapq
-import math
-from collections.abc import Iterator
-from itertools import groupby, product
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,26 +21,37 @@ Classes = tuple[int, ...]
 def decode(probabilities: NDArray[np.float32], alphabet: Alphabet) -> list[Hypothesis]:
     """Decode (rows, columns, classes), best first. A text's probability is summed over its alignments."""
     by_text: dict[str, Hypothesis] = {}
-    readings = [(math.prod(p for _, p in rows), rows) for rows in product(*map(_search, probabilities))]
-    for probability, rows in heapq.nlargest(BEAM, readings, key=lambda reading: reading[0]):
-        texts = tuple(alphabet.decode(classes) for classes, _ in rows if classes)
+    readings: list[tuple[tuple[Classes, ...], float]] = [((), 1.0)]
+    for beam in map(_search, probabilities):
+        readings = [((*rows, classes), so_far * p) for rows, so_far in readings for classes, p in beam]
+    for rows, probability in sorted(readings, key=itemgetter(1), reverse=True)[:BEAM]:
+        texts = tuple(alphabet.decode(classes) for classes in rows if classes)
         # Texts that differ only in where the row breaks are one text.
-        first = by_text.setdefault("".join(texts), Hypothesis(texts, 0.0))
-        by_text[first.text] = first._replace(probability=first.probability + probability)
+        first_texts, so_far = by_text.get(text := "".join(texts), (texts, 0.0))
+        by_text[text] = Hypothesis(first_texts, so_far + probability)
     return sorted(by_text.values(), key=lambda hypothesis: -hypothesis.probability)
 
 
-def _choices(row: NDArray[np.float32]) -> Iterator[list[tuple[int, float]]]:
+def _choices(row: NDArray[np.float32]) -> list[list[tuple[int, float]]]:
     """Each column's likely classes. A run of columns that allow only the same one is as good as a single column."""
-    likely = row[row >= LEAST_CLASS_PROBABILITY]
-    least = np.sort(likely)[-MOST_CHOICES] if len(likely) > MOST_CHOICES else LEAST_CLASS_PROBABILITY
-    at, classes = np.nonzero(row >= np.minimum(least, row.max(1, keepdims=True)))
-    columns: dict[int, list[tuple[int, float]]] = {}
-    for column, label, probability in zip(at.tolist(), classes.tolist(), row[at, classes].tolist(), strict=True):
-        columns.setdefault(column, []).append((label, probability))
-    for only, run in groupby(columns.values(), lambda choices: choices[0][0] if len(choices) == 1 else None):
-        alike = list(run)
-        yield from alike if only is None else [[(only, math.prod(choices[0][1] for choices in alike))]]
+    flat = row.ravel()
+    places = np.flatnonzero(flat >= LEAST_CLASS_PROBABILITY)
+    if len(places) > MOST_CHOICES:
+        least = np.sort(flat[places])[-MOST_CHOICES]
+        places = np.flatnonzero(row >= np.minimum(least, row.max(1, keepdims=True)))
+    columns: list[list[tuple[int, float]]] = [[] for _ in range(len(row))]
+    class_count = row.shape[1]
+    for place, probability in zip(places.tolist(), flat[places].tolist(), strict=True):
+        columns[place // class_count].append((place % class_count, probability))
+
+    joined = columns[:1]
+    for choices in columns[1:]:
+        before = joined[-1]
+        if len(choices) == len(before) == 1 and choices[0][0] == before[0][0]:
+            before[0] = choices[0][0], choices[0][1] * before[0][1]
+        else:
+            joined.append(choices)
+    return [choices for choices in joined if choices]
 
 
 def _search(row: NDArray[np.float32]) -> list[tuple[Classes, float]]:
@@ -61,10 +69,11 @@ def _search(row: NDArray[np.float32]) -> list[tuple[Classes, float]]:
                 else:
                     grown.setdefault((*prefix, label), [0.0, 0.0])[1] += (closed + open_) * probability
         beam = grown if len(grown) == 1 or (len(choices) == 1 and choices[0][0] == BLANK) else _pruned(grown)
-    return [(prefix, sum(ends)) for prefix, ends in beam.items()]
+    return [(prefix, closed + open_) for prefix, (closed, open_) in beam.items()]
 
 
 def _pruned(beam: dict[Classes, list[float]]) -> dict[Classes, list[float]]:
-    best = sorted(beam.items(), key=lambda item: -sum(item[1]))[:BEAM]
-    least = sum(best[0][1]) * LEAST_TEXT_PROBABILITY
-    return {prefix: ends for prefix, ends in best if sum(ends) >= least}
+    totals = {prefix: closed + open_ for prefix, (closed, open_) in beam.items()}
+    best = sorted(totals, key=totals.__getitem__, reverse=True)[:BEAM]
+    least = totals[best[0]] * LEAST_TEXT_PROBABILITY
+    return {prefix: beam[prefix] for prefix in best if totals[prefix] >= least}

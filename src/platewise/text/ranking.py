@@ -45,7 +45,10 @@ class Ranking:
         scale = sum(hypothesis.probability for hypothesis in hypotheses) / (sum(odds.values()) or 1)
         rows = {hypothesis.text: hypothesis.rows for hypothesis in reversed(hypotheses)}
         ranked = [Hypothesis(rows[text], value * scale) for text, value in odds.items()]
-        return sorted(ranked, key=lambda one: (-folded_probability(one.text, ranked), -one.probability))
+        folded_odds: dict[str, float] = defaultdict(float)
+        for text, value in odds.items():
+            folded_odds[fold(text)] += value
+        return sorted(ranked, key=lambda one: (-folded_odds[fold(one.text)], -one.probability))
 
     def allows(self, text: str) -> bool:
         """Whether a text passes `strict` and `pattern`."""
