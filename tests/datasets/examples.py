@@ -23,6 +23,13 @@ def picture(size=(640, 480), kind="JPEG", colour="gray", orientation=1):
     return data.getvalue()
 
 
+def mask():
+    image, data = Image.new("1", (640, 480)), io.BytesIO()
+    image.paste(1, BOX)
+    image.save(data, "PNG")
+    return data.getvalue()
+
+
 PHOTO, CROP = picture(), picture((120, 40))
 CCPD_NAME = "025-95_113-100&200_260&240-260&236_102&240_100&204_258&200-0_0_22_27_27_33_16-37-15.jpg"
 
@@ -82,6 +89,7 @@ EXAMPLES = {
         "b.jpg": PHOTO,
     },
     "txt": {"a.txt": "<AB123>\n", "a.jpg": CROP},
+    "masks": {"masks/a.png": mask(), "images/a.jpg": PHOTO},
     "names": {"AB-123.jpg": CROP, "AB-123_2.jpg": CROP, "KX9 PLT.png": CROP, "7zzq441 (1).JPG": CROP},
     "openalpr": {"eu/a.txt": "a.jpg\t100\t200\t160\t40\tAB123\n", "eu/a.jpg": PHOTO},
     "ccpd": {f"ccpd_base/{CCPD_NAME}": PHOTO},
