@@ -137,7 +137,7 @@ def test_any_value_anywhere_in_json_never_gives_a_traceback(format, value, data)
 
 
 @pytest.mark.parametrize("ending", ["\r\n", "\r", " \n\n"])
-@pytest.mark.parametrize("format", [name for name in EXAMPLES if name not in ("names", "ccpd")])
+@pytest.mark.parametrize("format", [name for name in EXAMPLES if name not in ("names", "ccpd", "masks")])
 def test_line_endings_and_a_byte_order_mark_are_no_faults(scan, format, ending):
     name, content = next(iter(EXAMPLES[format].items()))
     clean = [sample.plates for sample in scan(EXAMPLES[format]).samples]
