@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from platewise.networks.blocks import InvertedResidual, conv
+from platewise.networks.growing import with_more_classes
 from platewise.reading.folders import ModelSpec
 
 ROWS, COLUMNS = 2, 32
@@ -79,14 +80,7 @@ class RowReader(nn.Module):
         return logits, self.corners(features).reshape(-1, 4, 2)
 
     def grow(self, classes: int) -> None:
-        """Add classes after the known ones. They start out unlikely, so that reading stays as it was."""
-        old = self.classes
-        self.classes = nn.Linear(old.in_features, classes, device=old.weight.device)
-        with torch.no_grad():
-            self.classes.weight.mul_(0.1).add_(old.weight[1:].mean(0))
-            self.classes.bias.fill_(float(old.bias.min()))
-            self.classes.weight[: old.out_features] = old.weight
-            self.classes.bias[: old.out_features] = old.bias
+        self.classes = with_more_classes(self.classes, classes)
 
 
 def build(spec: ModelSpec) -> RowReader:

@@ -8,13 +8,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from platewise.imaging.contrast import even_out
 from platewise.imaging.geometry import Quad, box_to_quad
 from platewise.imaging.picture import Picture
 from platewise.imaging.warping import place_in_crop, straighten, widen
+from platewise.reading.cropping import is_plausible
 from platewise.reading.protocols import Detection, Reader, Reading
 from platewise.text.hypothesis import Hypothesis
 from platewise.text.ranking import folded_probability
@@ -84,13 +84,8 @@ def _look(reader: Reader, sights: Sequence[Sight], views_of: Callable[[Sight], l
         return
     for (sight, (picture, _)), reading in zip(views, reader.read([view for _, view in views]), strict=True):
         sight.readings.append(reading)
-        if picture is sight.picture and reading.corners is not None and _is_plausible(reading.corners):
+        if picture is sight.picture and reading.corners is not None and is_plausible(reading.corners):
             sight.corners = reading.corners
-
-
-def _is_plausible(corners: Quad) -> bool:
-    """On junk the reader's corners can cross or collapse, and nothing can be straightened by those."""
-    return bool(np.isfinite(corners).all()) and cv2.isContourConvex(corners) and cv2.contourArea(corners, True) > 4
 
 
 def _first_view(sight: Sight) -> list[View]:
