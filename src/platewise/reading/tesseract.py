@@ -3,6 +3,7 @@
 import csv
 import math
 import os
+import string
 import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
@@ -63,6 +64,8 @@ def _recognise(pages: Sequence[Page], language: str) -> list[Hypothesis]:
     if not pages:
         return []
     settings = ["--psm", "6", "-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1"]  # 6: one block of rows
+    if language == BANGLA:  # its data has both kinds of digit, and would write 8 for ৪
+        settings += ["-c", f"tessedit_char_blacklist={string.digits}"]
     table = _run(["stdin", "stdout", "-l", language, *settings], pages)
     rows: list[dict[str, str]] = [defaultdict(str) for _ in pages]
     confidences: list[list[float]] = [[] for _ in pages]
