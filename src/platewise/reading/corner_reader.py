@@ -22,7 +22,6 @@ from platewise.text.hypothesis import Hypothesis
 CORNERS_FILE = "corners.onnx"
 CORNER_INPUT_SIZE, CORNER_MARGIN = (64, 32), (0.06, 0.12)
 LEAST_LAYOUT_PROBABILITY = 0.1  # in doubt, a plate is read both as one row and as two
-_BATCH = 8
 
 
 class CornerReader:
@@ -40,7 +39,8 @@ class CornerReader:
         self._reader = Network(folder / ONNX_FILE, threads, {"probabilities": len(self._spec.alphabet) + 1})
 
     def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
-        batches = (plates[start : start + _BATCH] for start in range(0, len(plates), _BATCH))
+        count = self._reader.best_batch
+        batches = (plates[start : start + count] for start in range(0, len(plates), count))
         return [reading for batch in batches for reading in self._read_batch(batch)]
 
     def _read_batch(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
