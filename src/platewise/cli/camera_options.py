@@ -1,4 +1,4 @@
-"""The options that say how to watch a camera, shared by `watch` and `serve`."""
+"""The options that say how to watch a camera, shared by `watch`, `serve` and `batch`."""
 
 import argparse
 from typing import Any
@@ -7,9 +7,10 @@ from platewise.cli.options import pipeline_options
 from platewise.video.camera import DEFAULT_COOLDOWN, DEFAULT_RATE
 
 
-def add_camera_options(parser: argparse.ArgumentParser) -> None:
+def add_camera_options(parser: argparse.ArgumentParser, *, named: bool = True) -> None:
     group = parser.add_argument_group("cameras")
-    group.add_argument("--name", default="", help="what events call the source (default: its file or URL)")
+    if named:
+        group.add_argument("--name", default="", help="what events call the source (default: its file or URL)")
     group.add_argument(
         "--zone",
         action="append",

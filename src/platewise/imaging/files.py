@@ -1,7 +1,7 @@
 """Finding the pictures in folders."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from platewise.errors import OptionError
@@ -10,16 +10,23 @@ from platewise.imaging.decoding import looks_like_image
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 )
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".asf", ".avi", ".dav", ".flv", ".gif", ".h264", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"}
+    | {".mts", ".ts", ".webm", ".wmv"}
+)
 
 
-def find_images(paths: Iterable[str | os.PathLike[str]], outside: Path | None = None) -> Iterator[str]:
+def find_images(
+    paths: Iterable[str | os.PathLike[str]], outside: Path | None = None, suffixes: Collection[str] = IMAGE_SUFFIXES
+) -> Iterator[str]:
     """Yield each file as it is named, and the pictures in and below each folder, sorted by name.
 
     In folders, hidden entries, links to other folders, and the folder `outside` are passed over. A folder that cannot
-    be listed is yielded itself, so that reading it reports the cause and the other files go on.
+    be listed is yielded itself, so that reading it reports the cause and the other files go on. A file with one of
+    `suffixes` counts as a picture, whatever it holds.
     """
     for path in (os.fspath(path) for path in paths):
-        yield from _walk(path, outside and outside.resolve()) if path and Path(path).is_dir() else [path]
+        yield from _walk(path, outside and outside.resolve(), suffixes) if path and Path(path).is_dir() else [path]
 
 
 def name_copies(sources: Sequence[str], folder: Path, suffixes: Sequence[str]) -> dict[str, Path]:
@@ -43,7 +50,7 @@ def name_copies(sources: Sequence[str], folder: Path, suffixes: Sequence[str]) -
     return copies
 
 
-def _walk(folder: str, outside: Path | None) -> Iterator[str]:
+def _walk(folder: str, outside: Path | None, suffixes: Collection[str]) -> Iterator[str]:
     try:
         with os.scandir(folder) as entries:
             names = sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries)
@@ -55,10 +62,10 @@ def _walk(folder: str, outside: Path | None) -> Iterator[str]:
         if name.startswith("."):
             continue
         if not is_folder:
-            yield from [path] if _is_image(path) else []
+            yield from [path] if _is_image(path, suffixes) else []
         elif outside is None or Path(path).resolve() != outside:
-            yield from _walk(path, outside)
+            yield from _walk(path, outside, suffixes)
 
 
-def _is_image(path: str) -> bool:
-    return Path(path).suffix.lower() in IMAGE_SUFFIXES or looks_like_image(path)
+def _is_image(path: str, suffixes: Collection[str]) -> bool:
+    return os.path.splitext(path)[1].lower() in suffixes or looks_like_image(path)  # noqa: PTH122 - a Path is slow

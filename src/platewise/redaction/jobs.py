@@ -1,31 +1,16 @@
 """Which files to redact, and where each copy goes."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from platewise.errors import OptionError
 from platewise.imaging.decoding import looks_like_image
-from platewise.imaging.files import IMAGE_SUFFIXES, find_images
+from platewise.imaging.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES, find_images
 from platewise.redaction import photos
 from platewise.video import writing
 
-VIDEO_SUFFIXES = {
-    *writing.FORMATS,
-    ".3gp",
-    ".asf",
-    ".avi",
-    ".dav",
-    ".flv",
-    ".gif",
-    ".h264",
-    ".m2ts",
-    ".mpeg",
-    ".mpg",
-    ".mts",
-    ".wmv",
-}
 _MARK = "-redacted"
 
 
@@ -54,19 +39,12 @@ def plan(paths: Iterable[str | os.PathLike[str]], out: str | os.PathLike[str] | 
             raise OptionError(f"{folder}: the copies would overwrite the originals; name another folder")
         # The copies of an earlier run may lie inside the folder.
         copies = folder.resolve() if folder.resolve().is_relative_to(whole) else None
-        files = [file for file in _files_in(path) if not (copies and file.resolve().is_relative_to(copies))]
+        found = map(Path, find_images([path], suffixes=IMAGE_SUFFIXES | VIDEO_SUFFIXES))
+        files = [file for file in found if not (copies and file.resolve().is_relative_to(copies))]
         if not files:
             raise OptionError(f"{path}: it holds no photos or videos")
         jobs += [_job(file, folder / file.relative_to(path)) for file in files]
     return jobs
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    yield from map(Path, find_images([folder]))
-    for file in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-        if file.suffix.lower() in VIDEO_SUFFIXES and not is_hidden and file.is_file():
-            yield file
 
 
 def _is_video(source: Path) -> bool:
