@@ -7,12 +7,10 @@ from pathlib import Path
 
 from platewise.cli import complain
 from platewise.cli.data_options import add_data_options, load_datasets
-from platewise.cli.model_options import add_model_options, design_of
-from platewise.cli.numbers import count, not_negative, part, positive, share, whole
-from platewise.errors import OptionError
+from platewise.cli.model_options import add_model_options, add_tuning_options, design_of, given, tuning_of
+from platewise.cli.numbers import count, not_negative, part, positive, whole
 
 DEFAULT_MINUTES = 10
-_TUNING = ("batch", "learning_rate", "synthetic", "freeze", "anchor")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,17 +29,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--pause-after", type=positive, default=math.inf, metavar="MINUTES", help="stop, to resume later"
     )
 
-    recipe = parser.add_argument_group("recipe (the defaults depend on the model and on --scratch)")
-    recipe.add_argument("--batch", type=count, metavar="N", help="pictures per step and process")
-    recipe.add_argument("--learning-rate", type=positive, metavar="RATE")
-    recipe.add_argument("--freeze", type=whole, metavar="N", help="leave the network's first N stages as they are")
+    recipe = add_tuning_options(parser)
     recipe.add_argument("--validation", type=part, default=0.1, metavar="SHARE", help="of the data (default: 0.1)")
-    recipe.add_argument("--keep-last", action="store_true", help="keep the last weights even if they validate worse")
 
     made = parser.add_argument_group("synthetic plates")
-    made.add_argument("--synthetic", type=part, metavar="SHARE", help="of each batch")
-    made.add_argument("--anchor", type=share, metavar="SHARE", help="how far to read them as the starting reader does")
-    made.add_argument("--region", action="append", default=[], metavar="CODES", help="only these formats, as in br,eu")
     made.add_argument("--shape", action="append", default=[], type=_factor, metavar="KIND=FACTOR", help="as in china=2")
     made.add_argument("--fonts", action="append", default=[], type=Path, metavar="DIR", help="more fonts to draw with")
     made.add_argument("--glyphs", type=Path, metavar="FILE", help="an atlas of glyphs to draw with (.npz)")
@@ -59,18 +50,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.scratch and (args.freeze or args.anchor):
-        raise OptionError("--freeze and --anchor keep what a starting model knows, and --scratch has none")
+    tuning = tuning_of(args)
 
     from platewise.training.job import Job, train
     from platewise.training.loop import LoopSettings
     from platewise.training.options import RecipeOptions
     from platewise.training.schedule import Budget
 
-    budget = Budget(**(_given(args, "minutes", "epochs", "steps") or {"minutes": DEFAULT_MINUTES}))
+    budget = Budget(**(given(args, "minutes", "epochs", "steps") or {"minutes": DEFAULT_MINUTES}))
     loop = LoopSettings(budget, args.seed, args.workers, args.echo, args.compile, args.pause_after, args.keep_last)
     options = RecipeOptions(
-        tuning=_given(args, *_TUNING),
+        tuning=tuning,
         scratch=args.scratch,
         validation=args.validation,
         regions=tuple(args.region),
@@ -88,10 +78,6 @@ def run(args: argparse.Namespace) -> int:
     if record is not None:
         print(f"{record.outcome()} Use it with --{args.role} {shlex.quote(str(args.out))}")
     return 0
-
-
-def _given(args: argparse.Namespace, *names: str) -> dict[str, float]:
-    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
 def _factor(text: str) -> tuple[str, float]:

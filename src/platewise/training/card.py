@@ -25,20 +25,27 @@ def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path
         f"A `{setup.spec.network}` made by `platewise train {role}`. Load it with `--{role}` and this folder.",
         record.outcome(),
         "## Training",
-        _table(["setting", "value"], [[topic, fact] for topic, fact in _facts(setup, record, settings, start).items()]),
+        table(["setting", "value"], [[topic, fact] for topic, fact in _facts(setup, record, settings, start).items()]),
         "## Pictures",
         "Their licences and credits are those of their sources.",
         _sources(setup),
+        *closing_sections(record, None if setup.options.scratch else start),
     ]
+    return "\n\n".join(parts) + "\n"
+
+
+def closing_sections(record: Record, start: Path | None) -> list[str]:
+    """The validation figures, and the card of the model that was fine-tuned."""
+    parts = []
     if record.baseline:
         rows = [
             [name.replace("_", " "), f"{record.baseline[name]:.3f}", f"{record.kept[name]:.3f}"] for name in record.kept
         ]
-        parts += ["## Validation", _table(["", "at the start", "these weights"], rows)]
-    if start and not setup.options.scratch and (start / CARD_FILE).is_file():
+        parts += ["## Validation", table(["", "at the start", "these weights"], rows)]
+    if start and (start / CARD_FILE).is_file():
         earlier = (start / CARD_FILE).read_text(encoding="utf-8", errors="replace").strip()
         parts += ["## The starting model's card", re.sub(r"(?m)^", "> ", earlier).replace("> \n", ">\n")]
-    return "\n\n".join(parts) + "\n"
+    return parts
 
 
 def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path | None) -> dict[str, str]:
@@ -46,8 +53,8 @@ def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path | N
     limits = [f"{value:g} {unit}" for unit, value in asdict(settings.budget).items() if math.isfinite(value)]
     fonts = [path.name for path in (*options.fonts, options.glyphs) if path]
     return {
-        "start": _named(start) if start and not options.scratch else "random weights",
-        **{option.replace("_", " "): _without_folders(value) for option, value in setup.spec.design.items()},
+        "start": start_name(start) if start and not options.scratch else "random weights",
+        **{option.replace("_", " "): without_folders(value) for option, value in setup.spec.design.items()},
         **setup.facts,
         "synthetic formats": ", ".join(options.regions) or "all regions",
         "synthetic shares": ", ".join(f"{kind} x {factor:g}" for kind, factor in options.shapes.items()) or "usual",
@@ -61,28 +68,30 @@ def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path | N
     }
 
 
-def _named(start: Path) -> str:
+def start_name(start: Path) -> str:
     name = "the shipped model" if start.parent == SHIPPED else start.resolve().name
     return f"{name} (weights' SHA-256 {weights_digest(start)[:16]})"
 
 
-def _without_folders(value: object) -> str:
+def without_folders(value: object) -> str:
     return Path(value).name if isinstance(value, str) and Path(value).is_dir() else str(value)
 
 
 def _sources(setup: Setup) -> str:
     learnt, held_out = (Counter(sample.source for sample in side) for side in (setup.train, setup.held_out))
     by_model = Counter(
-        sample.source for sample in setup.train if any(plate.text_by == "model" for plate in sample.plates)
+        sample.source
+        for sample in setup.train
+        if any("model" in (plate.text_by, plate.box_by) for plate in sample.plates)
     )
     rows = [
         [source or "unnamed", *(f"{counts[source]:,}" for counts in (learnt, by_model, held_out))]
         for source in sorted(learnt | held_out)
     ]
-    return _table(["source", "for training", "of those, model-labelled", "held out"], rows)
+    return table(["source", "for training", "of those, model-labelled", "held out"], rows)
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(_as_text, line)) + " |" for line in lines)
 

@@ -52,14 +52,14 @@ class Job:
 def train(job: Job, *, quiet: bool = False) -> Record | None:
     """Run or resume the job, and write its model. Under `torchrun`, all but the leading process return None."""
     if job.threads:
-        torch.set_num_threads(job.threads)
-        cv2.setNumThreads(job.threads)
+        limit_threads(job.threads)
     with join_cluster(job.device) as cluster, closing(Console(quiet or not cluster.leads)) as console:
         torch.manual_seed(job.loop.seed)
         start = choose_start(job.role, job.model, job.start, job.design, job.options.scratch)
         folder = RunFolder(job.out, _identity(job, start), console.show)
         with folder.claim() if cluster.leads else nullcontext():
             setup = set_up(job, start, console.say)
+            setup.budget = job.loop.budget
             recipe = model_named(start.spec.network).recipe(setup)
             record = fit(recipe, job.loop, folder, cluster)
             if not cluster.leads:
@@ -67,6 +67,11 @@ def train(job: Job, *, quiet: bool = False) -> Record | None:
             save_model(job.out, recipe.network, setup.spec)
             folder.write(CARD_FILE, model_card(setup, record, job.loop, start.folder).encode())
             return record
+
+
+def limit_threads(threads: int) -> None:
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(threads)
 
 
 def set_up(job: Job, start: Start, say: Callable[[str], None]) -> Setup:
@@ -80,7 +85,7 @@ def set_up(job: Job, start: Start, say: Callable[[str], None]) -> Setup:
 
 def _with_boxes(job: Job, say: Callable[[str], None]) -> list[Sample]:
     """Find the plates in photos whose labels give only texts."""
-    placed = place_texts(job.samples, Pipeline(threads=job.threads))
+    placed = place_texts([sample.without_guesses() for sample in job.samples], Pipeline(threads=job.threads))
     for sample in placed:
         if not sample.labelled and sample.unplaced_texts:
             say(f"left out {sample.location}: its plate was not found; give it a box")

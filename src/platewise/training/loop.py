@@ -114,8 +114,8 @@ class _Loop:
                 record.progress = settings.budget.spent(record.step, record.epochs, record.seconds)
                 stop = record.progress == 1 or elapsed >= settings.pause_after_minutes * 60
                 if cluster.leads:
-                    if stop or _passed_mark(before, record.progress, CURVE_POINTS):
-                        self._note(record, validate=stop or _passed_mark(before, record.progress, VALIDATIONS))
+                    if stop or passed_mark(before, record.progress, CURVE_POINTS):
+                        self._note(record, validate=stop or passed_mark(before, record.progress, VALIDATIONS))
                     if stop or elapsed - saved_at >= settings.checkpoint_seconds:
                         self.journal.save(self.state.to_bytes(), record)
                         saved_at = elapsed
@@ -152,7 +152,7 @@ class _Loop:
 
     def _note(self, record: Record, validate: bool) -> None:
         figures = self._validate() if validate else {}
-        if validate and (self.settings.keep_last or _no_worse(figures, record.baseline, self.recipe)):
+        if validate and (self.settings.keep_last or no_worse(figures, record.baseline, self.recipe)):
             self.state.keep_average(figures)
         losses = {name: fmean(values) for name, values in self.recent_losses.items()}
         record.history.append({"step": record.step, "minutes": record.seconds / 60, **losses, **figures})
@@ -163,11 +163,11 @@ class _Loop:
             return self.recipe.validate(self.state.average.network)
 
 
-def _no_worse(figures: Figures, baseline: Figures, recipe: Recipe) -> bool:
+def no_worse(figures: Figures, baseline: Figures, recipe: Recipe) -> bool:
     return all(figures[name] >= baseline[name] - slack for name, slack in recipe.tolerances.items() if name in figures)
 
 
-def _passed_mark(before: float, after: float, marks: int) -> bool:
+def passed_mark(before: float, after: float, marks: int) -> bool:
     return int(after * marks) > int(before * marks)
 
 

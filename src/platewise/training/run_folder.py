@@ -60,13 +60,7 @@ class RunFolder(Journal):
         self._show(record)
 
     def write(self, name: str, content: bytes) -> None:
-        """A kill or a power cut leaves the old file or the new one, never a part."""
-        unfinished = self.folder / ".unfinished"
-        with unfinished.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(self.folder / name)
+        write_atomically(self.folder / name, content)
 
     def _refuse_if_foreign(self) -> None:
         if self.folder.is_file():
@@ -85,3 +79,13 @@ class RunFolder(Journal):
                 f"{self.folder}: this folder holds another run, which differs in {', '.join(changed)} "
                 f"(see its {RUN_FILE}); repeat that command to resume it, or name a new folder with --out"
             )
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A kill or a power cut leaves the old file or the new one, never a part."""
+    unfinished = path.with_name(".unfinished")
+    with unfinished.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)
