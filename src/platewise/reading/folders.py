@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ SPEC_FILE, ONNX_FILE, WEIGHTS_FILE, CARD_FILE = "model.json", "model.onnx", "wei
 INT8_FILE = "model.int8.onnx"
 """The shipped models have this beside their float graph, which browsers and GPUs run faster."""
 SHIPPED = Path(__file__).parents[1] / "models"
+_OUR_FILES = (SPEC_FILE, "*.json", "*.onnx", "*.safetensors", CARD_FILE)
 _HUB_ID = re.compile(r"(?P<scheme>hf://)?(?P<repo>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?")
 
 Role = Literal["detector", "reader"]
@@ -68,24 +70,25 @@ def locate_model(name: ModelName, role: Role) -> Path:
     return folder
 
 
-def find_model(name: str | os.PathLike[str]) -> Path:
+def find_model(
+    name: str | os.PathLike[str], files: Sequence[str] = _OUR_FILES, what: str = "a platewise model"
+) -> Path:
+    """Of a repository, only `files` are fetched, and it must have the first of them."""
     if Path(name).is_dir():
         return Path(name)
     hub_id = _HUB_ID.fullmatch(name) if isinstance(name, str) else None
     # A slip in `runs/reader` must not send that name to the hub.
     if hub_id is None or (not hub_id["scheme"] and Path(hub_id["owner"]).exists()):
         raise ModelError(f"{name}: no such model folder")
-    return _download(hub_id["repo"], hub_id["revision"])
+    return _download(hub_id["repo"], hub_id["revision"], files, what)
 
 
-def _download(repo: str, revision: str | None) -> Path:
+def _download(repo: str, revision: str | None, files: Sequence[str], what: str) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
 
     try:
-        hf_hub_download(repo, SPEC_FILE, revision=revision)  # before any large file of a repository that is not ours
-        return Path(
-            snapshot_download(repo, revision=revision, allow_patterns=["*.json", "*.onnx", "*.safetensors", CARD_FILE])
-        )
+        hf_hub_download(repo, files[0], revision=revision)  # before any large file of a repository of another kind
+        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(files)))
     except Exception as error:  # the hub's client lets its HTTP library's own errors through
         cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"{repo}: neither a model folder nor a platewise model on Hugging Face ({cause})") from error
+        raise ModelError(f"{repo}: neither a model folder nor {what} on Hugging Face ({cause})") from error
