@@ -54,7 +54,7 @@ def main() -> None:
                 with running_server(scratch, reading=models) as server:
                     watch(browser, server.url, args.video, "platewise serve")
             if args.photos:
-                pipeline = Pipeline(region=args.region, **models)
+                pipeline = Pipeline(region=args.region, device="cpu-float", **models)
                 compare(browser, static_url, list(find_images([args.photos])), pipeline, args.region)
 
 

@@ -44,12 +44,17 @@ def tile_of(scenes, label, plate_width, rng):
 
 def sizes(scenes, labels, out):
     for (name, size), (number, label) in product(SIZES.items(), enumerate(labels[::10])):
-        save(out / name / f"{number}.jpg", cv2.resize(cv2.imread(scenes / label["image"]), size))
+        resized = cv2.resize(cv2.imread(scenes / label["image"]), size)
+        save(out / name / f"{number}.jpg", resized)
+        if name == "720p":
+            save(out / "720p-png" / f"{number}.png", resized)
+            save(out / "720p-webp" / f"{number}.webp", resized)
 
 
 def save(path, bgr):
     path.parent.mkdir(parents=True, exist_ok=True)
-    cv2.imwrite(path, bgr, [cv2.IMWRITE_JPEG_QUALITY, 90])
+    options = {".jpg": [cv2.IMWRITE_JPEG_QUALITY, 90], ".webp": [cv2.IMWRITE_WEBP_QUALITY, 90]}
+    cv2.imwrite(path, bgr, options.get(path.suffix, []))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Measure reading photos beside fast-alpr: accuracy, speed, cold start and memory.
 
-usage: python benchmarks/reading.py --peer-python PYTHON [accuracy] [mosaics] [folder] [start] [photo] [memory]
+usage: python benchmarks/reading.py --peer-python PYTHON [accuracy] [mosaics] [folder] [kinds] [start] [photo] [memory]
 
 PYTHON is that of an environment with fast-alpr[onnx]==0.4.0. Needs ../shared, and Linux for the memory figures.
 """
@@ -98,16 +98,26 @@ def folder(work, peer):
     compare("folder", len(images), *side_by_side(work, peer, images, repeats=3))
 
 
+def pictures_by_kind(work):
+    by_kind = {"train-scenes": unpack(work, "train-scenes-0")[::30]}
+    for path in make_pictures(work, "sizes"):
+        by_kind.setdefault(path.parent.name, []).append(path)
+    return by_kind
+
+
+def kinds(work, peer):
+    """A folder of each size and format, through the command."""
+    for kind, images in pictures_by_kind(work).items():
+        compare(kind, len(images), *side_by_side(work, peer, images))
+
+
 def start(work, peer):
     compare("first result", 1, *side_by_side(work, peer, [HERE.parent / "examples" / "car.jpg"], repeats=11))
 
 
 def photo(work, peer):
     """One photo at a time through the library, from file to result."""
-    kinds = {"dev-scenes": unpack(work, "dev-scenes")}
-    for path in make_pictures(work, "sizes"):
-        kinds.setdefault(path.parent.name, []).append(path)
-    for kind, images in kinds.items():
+    for kind, images in ({"dev-scenes": unpack(work, "dev-scenes")} | pictures_by_kind(work)).items():
         medians = []
         for command in ([sys.executable, HERE / "one_by_one.py"], [peer, SHARED / "peer" / "run.py"]):
             lines = run([*command, *images], work / "times.jsonl").output.read_bytes().splitlines()
@@ -127,7 +137,7 @@ def memory(work, _peer):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, mosaics, folder, start, photo, memory)}
+    parts = {part.__name__: part for part in (accuracy, mosaics, folder, kinds, start, photo, memory)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--peer-python", required=True)

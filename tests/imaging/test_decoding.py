@@ -145,3 +145,10 @@ def test_a_large_jpeg_is_decoded_no_finer_than_needed():
     reduced, scale = picture.at_least(0.3)
     assert (reduced.shape, scale) == ((1800, 2400, 3), 0.5)
     assert difference(reduced, picture.rgb[::2, ::2]) < 2
+
+
+def test_stray_bytes_between_the_parts_of_a_jpeg_do_no_harm():
+    clean = encoded(PIL.Image.fromarray(SMALL), "JPEG")
+    scan = clean.index(b"\xff\xda")
+
+    assert np.array_equal(load_rgb(clean[:scan] + b"\0\0\0" + clean[scan:]), load_rgb(clean))

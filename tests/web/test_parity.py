@@ -53,6 +53,12 @@ FOLLOW = """async (json) => {
 
 
 @pytest.fixture(scope="module")
+def pipeline():
+    """Browsers run the float graphs."""
+    return Pipeline(device="cpu-float")
+
+
+@pytest.fixture(scope="module")
 def page(browser, static_url):
     with browser.new_context() as context:
         yield open_app(context, static_url)

@@ -50,7 +50,7 @@ def load_picture(image: ImageLike | Picture, *, bgr: bool = False, name: str | N
         header = _open(data)
         if header.format == "JPEG" and header.mode in ("RGB", "L"):
             return Jpeg(data, header.size, header.getexif().get(PIL.ExifTags.Base.Orientation), name)
-        return Picture(_from_pil(header))
+        return Picture(_from_webp(data, header) if header.format == "WEBP" else _from_pil(header))
 
 
 def open_upright(image: Encoded) -> PIL.Image.Image:
@@ -132,6 +132,15 @@ def _check_size(width: int, height: int) -> None:
         raise ValueError(f"{width} x {height} pixels is {_TOO_LARGE}")
     if width * height == 0:
         raise ValueError("the picture has no pixels")
+
+
+def _from_webp(data: bytes, header: PIL.Image.Image) -> Image:
+    """OpenCV needs under half of Pillow's time for WebP, if there is nothing to turn or blend."""
+    if header.mode != "RGB" or header.getexif() or getattr(header, "is_animated", False):
+        return _from_pil(header)
+    if (rgb := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
+        raise ValueError("the WebP is truncated or damaged")
+    return np.asarray(rgb, np.uint8)
 
 
 def _from_pil(image: PIL.Image.Image) -> Image:

@@ -16,7 +16,6 @@ class Device:
     package: str = "onnxruntime"
     options: Mapping[str, str] = field(default_factory=dict)
     """Of the first provider."""
-    prefers_int8: bool = False
 
     @property
     def is_accelerator(self) -> bool:
@@ -28,12 +27,12 @@ _OPENVINO = ("OpenVINOExecutionProvider",)
 DEVICES = {
     device.name: device
     for device in (
-        Device("cpu", _CPU, prefers_int8=True),
+        Device("cpu", _CPU),
         Device("cpu-float", _CPU),
         # By default cuDNN would try all of its kernels again for each size of picture.
         Device("cuda", _CUDA, "onnxruntime-gpu", {"cudnn_conv_algo_search": "HEURISTIC"}),
         Device("tensorrt", ("TensorrtExecutionProvider", *_CUDA), "onnxruntime-gpu"),
-        Device("openvino", _OPENVINO, "onnxruntime-openvino", {"device_type": "CPU"}, prefers_int8=True),
+        Device("openvino", _OPENVINO, "onnxruntime-openvino", {"device_type": "CPU"}),
         Device("openvino-gpu", _OPENVINO, "onnxruntime-openvino", {"device_type": "GPU"}),
         Device("coreml", ("CoreMLExecutionProvider",), "onnxruntime for macOS", {"ModelFormat": "MLProgram"}),
     )

@@ -23,7 +23,7 @@ class Network:
     def __init__(self, path: Path, threads: int, last_axes: dict[str, int]) -> None:
         """`last_axes` names outputs that the file must have, with the size of each one's last axis."""
         self._device, is_shipped = current_device(), path.is_relative_to(SHIPPED)
-        self._path = path.with_name(INT8_FILE) if is_shipped and self._device.prefers_int8 else path
+        self._path = path.with_name(INT8_FILE) if is_shipped and self._device.name == "cpu" else path
         self._threads, self._lock = threads, threading.Lock()
         self._sessions: dict[int, InferenceSession] = {}
         self._batcher = Batcher(self._run) if self._device.is_accelerator else None
@@ -58,7 +58,7 @@ def open_session(model: Path | bytes, threads: int, device: Device = DEVICES[DEF
     options.enable_mem_pattern = False  # it keeps a plan and a block of memory for each size of picture
     options.log_severity_level = 4  # errors are raised, so they need not be printed too
     if device.is_accelerator:
-        _prepare(device, options)
+        _prepare(device, options, model)
     provider, *helpers = device.providers
     try:
         session = InferenceSession(model, options, [(provider, dict(device.options)), *helpers], enable_fallback=False)
@@ -71,10 +71,12 @@ def open_session(model: Path | bytes, threads: int, device: Device = DEVICES[DEF
     return session
 
 
-def _prepare(device: Device, options: onnxruntime.SessionOptions) -> None:
+def _prepare(device: Device, options: onnxruntime.SessionOptions, model: Path | bytes) -> None:
     if device.providers[0] not in onnxruntime.get_available_providers():
         raise ModelError(f"device {device.name}: this ONNX Runtime cannot use it; that takes {device.package}")
     if "CUDAExecutionProvider" in device.providers:
         onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installs
     if "OpenVINOExecutionProvider" in device.providers:  # it optimises best from the plain graph
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        if isinstance(model, Path) and b"DequantizeLinear" in model.read_bytes():
+            raise ModelError(f"{model}: OpenVINO computes wrong boxes from int8 graphs; use the float model")
