@@ -24,7 +24,7 @@ def clip(tmp_path_factory):
 @dataclass
 class S3Server:
     bucket: Path
-    """What is in this folder is in s3://plates."""
+    """What is in this folder is in s3://plates. The server lists it once, so fill it before the first request."""
     process: subprocess.Popen
 
 
@@ -48,7 +48,7 @@ def s3(tmp_path, monkeypatch):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
 
-    options = ["--addr", f"127.0.0.1:{port}", "--auth-key", "tester,not-a-secret", "--dir-cache-time", "0s", "--quiet"]
+    options = ["--addr", f"127.0.0.1:{port}", "--auth-key", "tester,not-a-secret", "--quiet"]
     with subprocess.Popen(["rclone", "serve", "s3", *options, bucket.parent]) as process:
         try:
             wait_for(is_listening, process)

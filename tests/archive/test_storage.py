@@ -20,6 +20,7 @@ def test_from_a_bucket_into_a_bucket(s3, clip, tmp_path):
     shutil.copy2(clip, trip)
     for name in ("broken.jpg", "broken.mp4", "notes.txt"):
         (trip / name).write_text("no picture")
+    (s3.bucket / "list.txt").write_text("trip/gate.mp4\ns3://plates/trip-other.jpg\ngone.jpg\n")
     assert batch("s3://plates/trip/", "s3://plates/out") == Summary(read=4, errors=2, skipped=0, earlier_errors=0)
 
     rows = {row["source"].removeprefix("s3://plates/trip/"): row for row in rows_in(s3.bucket / "out")}
@@ -30,7 +31,6 @@ def test_from_a_bucket_into_a_bucket(s3, clip, tmp_path):
     assert event["text"] == "KT482AB"
     assert abs(event["first_time"] - local_event["first_time"]).total_seconds() <= 1
 
-    (s3.bucket / "list.txt").write_text("trip/gate.mp4\ns3://plates/trip-other.jpg\ngone.jpg\n")
     assert batch("s3://plates/list.txt", "s3://plates/out") == Summary(read=2, errors=1, skipped=1, earlier_errors=0)
     assert len(rows_in(s3.bucket / "out")) == 6
 

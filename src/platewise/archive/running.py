@@ -17,7 +17,7 @@ from platewise.errors import OptionError
 from platewise.video.camera import Camera
 from platewise.video.zones import parse_zones
 
-_MOST_ROWS_PER_PART = 20_000  # they wait in memory
+_MOST_ROWS_PER_PART = 10_000  # they wait in memory
 _WATCHING = ("zone", "rate", "cooldown")
 _SPEED_OPTIONS = ("threads", "device")
 
