@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,7 +12,7 @@ from platewise.federated.errors import FederationError
 from platewise.federated.plan import Plan
 from platewise.federated.privacy import Privacy, epsilon
 from platewise.reading.folders import ModelSpec
-from platewise.training.models import model_named
+from platewise.training.models import Design, model_named
 from platewise.training.run_folder import write_atomically
 
 FORMAT_VERSION = 1
@@ -38,14 +38,14 @@ class Consent:
         if self.most_epsilon is not None and plan.privacy is None:
             raise FederationError("--max-epsilon demands differential privacy, and the server's run has none")
 
-    def own_spec(self, spec: ModelSpec) -> ModelSpec:
+    def own_design(self, spec: ModelSpec) -> Design:
         """A server must not choose what a site downloads, or which of its folders it opens."""
         usual = model_named(spec.network).design.get("base")
         if self.base is not None and "base" in spec.design:
-            return replace(spec, design=spec.design | {"base": self.base})
+            return spec.design | {"base": self.base}
         if (wanted := spec.design.get("base", usual)) != usual and not self.trusts_base:
             raise FederationError(f"the server's model adapts {wanted!a}; name this site's copy of that with --base")
-        return spec
+        return spec.design
 
 
 class Ledger:

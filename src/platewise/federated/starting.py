@@ -5,14 +5,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 from safetensors.torch import save
 
 from platewise.federated.consent import Consent
 from platewise.federated.errors import FederationError
-from platewise.federated.weights import base_digest, stored_tensors
-from platewise.networks.registry import load_network
+from platewise.federated.weights import base_fingerprint, stored_tensors
 from platewise.reading.folders import SPEC_FILE, WEIGHTS_FILE, ModelSpec
-from platewise.training.models import Start
+from platewise.training.models import Start, choose_start
+
+ROUNDING = 1e-3
 
 
 def pack_start(start: Start) -> dict[str, Any]:
@@ -20,7 +22,7 @@ def pack_start(start: Start) -> dict[str, Any]:
         start.spec.save(Path(name))
         spec = (Path(name) / SPEC_FILE).read_bytes()
     tensors = save({name: tensor.contiguous() for name, tensor in stored_tensors(start.network).items()})
-    return {"spec": spec, "tensors": tensors, "base": base_digest(start.network), "is_new": start.is_new}
+    return {"spec": spec, "tensors": tensors, "base": base_fingerprint(start.network), "is_new": start.is_new}
 
 
 def unpack_start(fields: Mapping[str, Any], consent: Consent) -> Start:
@@ -29,7 +31,9 @@ def unpack_start(fields: Mapping[str, Any], consent: Consent) -> Start:
         folder = Path(name)
         (folder / SPEC_FILE).write_bytes(fields["spec"])
         (folder / WEIGHTS_FILE).write_bytes(fields["tensors"])
-        network, spec = load_network(folder, consent.own_spec(ModelSpec.load(folder)))
-    if base_digest(network) != fields["base"]:
+        spec = ModelSpec.load(folder)
+        network, spec, *_ = choose_start(spec.role, None, folder, consent.own_design(spec), scratch=False)
+    own, theirs = base_fingerprint(network), fields["base"]
+    if len(own) != len(theirs) or not np.allclose(own, theirs, rtol=ROUNDING):
         raise FederationError(f"{spec.design.get('base')}: the server adapts another pretrained network than this")
     return Start(network, spec, None, bool(fields["is_new"]))

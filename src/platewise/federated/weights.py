@@ -1,7 +1,5 @@
 """What a model folder stores of a network, as one vector that can be subtracted, clipped and summed."""
 
-import hashlib
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -23,13 +21,10 @@ def stored_tensors(network: nn.Module) -> dict[str, Tensor]:
     return {name: state[name] for name in sorted(network.adapted_state() if isinstance(network, Adapted) else state)}
 
 
-def base_digest(network: nn.Module) -> str:
-    """Tells apart the pretrained networks under an adapter, which are not sent."""
-    digest, stored = hashlib.sha256(), stored_tensors(network)
-    for name, weight in sorted(network.named_parameters()):
-        if name not in stored:
-            digest.update(weight.detach().cpu().contiguous().numpy())
-    return digest.hexdigest()
+def base_fingerprint(network: nn.Module) -> list[float]:
+    """Tells apart the pretrained networks under an adapter. Unlike a hash, it survives another machine's rounding."""
+    stored = stored_tensors(network)
+    return [float(weight.detach().norm()) for name, weight in sorted(network.named_parameters()) if name not in stored]
 
 
 def to_vector(network: nn.Module) -> Vector:
