@@ -5,6 +5,14 @@ from torch import Tensor, nn
 
 Stride = int | tuple[int, int]
 
+NOISE_FLOOR = 4  # grey levels: keeps a blank crop from turning into noise
+
+
+def standardise(rgb: Tensor) -> Tensor:
+    """Give each crop (N, channels, H, W) the same mean colour and contrast."""
+    centred = rgb - rgb.mean((2, 3), keepdim=True)
+    return centred / ((centred * centred).mean((1, 2, 3), keepdim=True).sqrt() + NOISE_FLOOR)
+
 
 class Conv(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from platewise.imaging.warping import place_in_crop
-from platewise.networks.separable_blocks import LEAK, Xception, leaky_conv, scaled, standardise
+from platewise.networks.blocks import standardise
+from platewise.networks.separable_blocks import LEAK, Xception, leaky_conv, scaled
 from platewise.reading.corner_reader import CORNER_INPUT_SIZE, CORNER_MARGIN
 
 STRIDE = 8

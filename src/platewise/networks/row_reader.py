@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from platewise.networks.blocks import InvertedResidual, conv
+from platewise.networks.blocks import InvertedResidual, conv, standardise
 from platewise.networks.growing import with_more_classes
 from platewise.reading.folders import ModelSpec
 
@@ -70,9 +70,7 @@ class RowReader(nn.Module):
         Return logits (N, 2, 32, classes), where a one-row plate fills the second row, and corners (N, 4, 2),
         clockwise from top left, with the crop spanning -1..1.
         """
-        centred = rgb - rgb.mean((2, 3), keepdim=True)
-        contrast = (centred * centred).mean((1, 2, 3), keepdim=True).sqrt()
-        features = self.features(centred / (contrast + 4))
+        features = self.features(standardise(rgb))
         width = self.classes.in_features
         columns = self.to_rows(features.flatten(1, 2).transpose(1, 2)).reshape(-1, COLUMNS, ROWS, width)
         cells = self.context(columns.transpose(1, 2).reshape(-1, ROWS * COLUMNS, width) + self.position)

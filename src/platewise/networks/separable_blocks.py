@@ -9,17 +9,10 @@ from platewise.networks.blocks import conv
 LEAK = 0.1
 INCEPTION_SCALE = 0.3  # Inception-ResNet damps what each block adds
 LEAST_CHANNELS = 4
-NOISE_FLOOR = 4  # grey levels: keeps a blank crop from turning into noise
 
 
 def scaled(channels: int, width: float) -> int:
     return max(1, round(channels * width / LEAST_CHANNELS)) * LEAST_CHANNELS
-
-
-def standardise(rgb: Tensor) -> Tensor:
-    """Give each crop (N, 3, H, W) the same mean colour and contrast."""
-    centred = rgb - rgb.mean((2, 3), keepdim=True)
-    return centred / ((centred * centred).mean((1, 2, 3), keepdim=True).sqrt() + NOISE_FLOOR)
 
 
 def leaky_conv(inputs: int, outputs: int, kernel: int | tuple[int, int] = 1, stride: int = 1) -> nn.Sequential:

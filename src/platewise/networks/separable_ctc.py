@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from platewise.networks.blocks import standardise
 from platewise.networks.corner_finder import CornerFinder
-from platewise.networks.separable_blocks import InceptionResNet, Xception, leaky_conv, scaled, standardise
+from platewise.networks.separable_blocks import InceptionResNet, Xception, leaky_conv, scaled
 from platewise.networks.storing import Graph
 from platewise.reading.corner_reader import CORNER_INPUT_SIZE, CORNERS_FILE
 from platewise.reading.folders import ONNX_FILE, ModelSpec

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from platewise.datasets.synth import PlateImage
 from platewise.errors import DataError, OptionError
-from platewise.networks.separable_blocks import standardise
+from platewise.networks.blocks import standardise
 from platewise.networks.separable_ctc import SeparableCtc
 from platewise.training.batches import as_pixels
 from platewise.training.cutting import cut_plates
