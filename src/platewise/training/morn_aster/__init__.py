@@ -1,0 +1,1 @@
+"""The recipe of the MORN and ASTER reader."""

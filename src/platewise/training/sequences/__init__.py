@@ -1,0 +1,1 @@
+"""What the recipes of the readers with attention decoders share."""
