@@ -10,7 +10,7 @@ from platewise.datasets.synth.canvas import CANVAS_SIZE, HEIGHT, LEFT, PLATE_ARE
 from platewise.datasets.synth.dice import Colour, Dice
 from platewise.datasets.synth.posing import patch_of_photo
 from platewise.datasets.synth.styles import BLACK, Area, Style
-from platewise.datasets.synth.type_case import TypeCase
+from platewise.datasets.synth.type_case import Glyphs, TypeCase
 from platewise.imaging.geometry import Image
 from platewise.text.glyphs import GLYPH_HEIGHT, PADDING, Ink, load_sheet
 
@@ -70,7 +70,12 @@ class Easel:
     def small_print(self, area: Area, colour: Colour, lengths: tuple[int, int], characters: str = _SLOGAN) -> None:
         """Random characters, which are no part of the registration."""
         font = self.case.font_with("8", self.dice)
-        chars = self.dice.choices(characters, k=self.dice.randint(*lengths))
+        self._print(self.dice.choices(characters, k=self.dice.randint(*lengths)), font, area, colour)
+
+    def print_line(self, words: str, area: Area, colour: Colour) -> None:
+        self._print(words, self.case.font_with("8", self.dice), area, colour)
+
+    def _print(self, chars: Sequence[str], font: Glyphs, area: Area, colour: Colour) -> None:
         line = np.concatenate([piece for char in chars for piece in (font.get(char, _SPACE), _LETTER_GAP)], axis=1)
         self.stamp(line[PADDING - 2 : 2 - PADDING], area, colour)
 

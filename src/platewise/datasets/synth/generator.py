@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from platewise.datasets.synth import pakistan
 from platewise.datasets.synth.canvas import PlateImage
 from platewise.datasets.synth.dice import Dice
 from platewise.datasets.synth.easel import Easel
@@ -13,8 +14,8 @@ from platewise.datasets.synth.mounting import mount
 from platewise.datasets.synth.printing import print_background
 from platewise.datasets.synth.real_characters import RealCharacters
 from platewise.datasets.synth.registration import paint_registration
-from platewise.datasets.synth.styles import choose_style, text_area
-from platewise.datasets.synth.texts import TextSource
+from platewise.datasets.synth.styles import Area, choose_style, text_area
+from platewise.datasets.synth.texts import PlateText, TextSource
 from platewise.datasets.synth.type_case import TypeCase
 from platewise.datasets.synth.typesetting import Typesetter
 from platewise.imaging.geometry import Image
@@ -58,11 +59,19 @@ class PlateGenerator:
         if self._real and dice.chance(self._reassembled):
             return self._real.reassemble(rng)
         text = self._texts.draw(dice)
-        easel = Easel(choose_style(text, dice), self._case, self.photos, dice)
-        room = print_background(easel, text_area(text, dice), len(text.printed_rows))
+        easel, room = self._blank_plate(text, dice)
         latin = self._real.font(dice) if self._real and dice.chance(_REAL_FONT_SHARE) else None
         paint_registration(easel, text.printed_rows, room, Typesetter(self._case, dice, latin))
         mount(easel, room)
         rgba = np.asarray(cv2.cvtColor(easel.rgb, cv2.COLOR_RGB2RGBA), np.uint8)
         rgba[..., 3] = easel.alpha
         return PlateImage(rgba, text.rows, easel.style.aspect)
+
+    def _blank_plate(self, text: PlateText, dice: Dice) -> tuple[Easel, Area]:
+        """With all that is printed on it but the registration, and the room for that."""
+        if text.region == pakistan.REGION and dice.chance(pakistan.DESIGNED_SHARE):
+            design, style = pakistan.choose_design(text, dice)
+            easel = Easel(style, self._case, self.photos, dice)
+            return easel, pakistan.print_design(easel, design, len(text.printed_rows))
+        easel = Easel(choose_style(text, dice), self._case, self.photos, dice)
+        return easel, print_background(easel, text_area(text, dice), len(text.printed_rows))

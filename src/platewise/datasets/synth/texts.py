@@ -31,6 +31,7 @@ class PlateText(NamedTuple):
     printed_rows: tuple[str, ...]
     """With separators and emblems."""
     shape: str
+    region: str = ""
 
     @property
     def rows(self) -> tuple[str, ...]:
@@ -76,7 +77,7 @@ class TextSource:
             rows = _three_rows(rows)
         elif layout.shape == "bangla" and layout.region and dice.chance(0.2):  # the letter may open the second row
             rows = [rows[0][:-2], f"{rows[0][-1]}{dice.choice(' -')}{rows[1]}"]
-        return PlateText(tuple(rows), layout.shape)
+        return PlateText(tuple(rows), layout.shape, layout.region)
 
     def _characters(self, layout: Layout, dice: Dice) -> str:
         with_runs = dice.chance(0.06)  # runs of one character are rare by chance, and hard for CTC
