@@ -22,11 +22,17 @@ def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--detector", metavar="MODEL", help="a model folder or Hugging Face id")
     group.add_argument("--reader", metavar="MODEL", help="a model folder or Hugging Face id, or tesseract")
     group.add_argument("--vehicles", metavar="MODEL", help="find vehicles first, as with facebook/detr-resnet-50")
+    add_hardware_options(group)
+
+
+def add_hardware_options(group: argparse._ActionsContainer) -> None:
     group.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
-    group.add_argument("--device", choices=DEVICES, type=str.lower, help="where the networks run (default: cpu)")
+    group.add_argument(
+        "--device", choices=DEVICES, type=str.lower, metavar="NAME", help=f"{', '.join(DEVICES)} (default: cpu)"
+    )
 
 
 def pipeline_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `Pipeline` that the user gave."""
-    given = {name: getattr(args, name) for name in _KEYWORDS}
+    given = {name: getattr(args, name, None) for name in _KEYWORDS}
     return {name: value for name, value in given.items() if value is not None and value is not False}

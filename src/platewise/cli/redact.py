@@ -3,6 +3,7 @@
 import argparse
 
 from platewise.cli import complain
+from platewise.cli.options import add_hardware_options, pipeline_options
 from platewise.cli.progress import progress
 
 
@@ -14,14 +15,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace earlier copies, but never an original")
     parser.add_argument("--threshold", type=float, metavar="SCORE", help="the least detector score; lower covers more")
     parser.add_argument("--detector", metavar="MODEL", help="a model folder or Hugging Face id")
-    parser.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
+    add_hardware_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from platewise.redaction.batch import run_jobs
     from platewise.redaction.jobs import plan
 
-    options = {name: value for name in ("threshold", "detector", "threads") if (value := vars(args)[name]) is not None}
+    options = pipeline_options(args)
     failed = False
     for outcome in run_jobs(plan(args.paths, args.out), overwrite=args.overwrite, progress=progress, **options):
         if outcome.covered is not None:

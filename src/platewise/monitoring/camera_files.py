@@ -26,6 +26,7 @@ _READING = {
     "detector": _TEXT,
     "reader": _TEXT,
     "vehicles": _TEXT,
+    "device": _TEXT,
 }
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "source": ((str, int), "text or a webcam's number"),
