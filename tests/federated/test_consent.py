@@ -78,6 +78,7 @@ def swap_keys(message):
         ("setup", lambda message: settings(message).update(threshold=2), "too few sites"),
         ("setup", lambda message: settings(message).update(mod_range=2**31), "weaker masks"),
         ("setup", lambda message: settings(message).update(max_weight=1e9), "no site signed"),
+        ("setup", lambda message: settings(message).update(max_weight=1.0), "distorted sum"),
         (TRAIN, lambda message: message.content["platewise"].update(clip=1e-9), "no site signed"),
         ("share_keys", swap_keys, "no site signed"),
         ("collect_masked_vectors", lambda message: settings(message).update(srcs=[4, 4, 4]), "held back"),

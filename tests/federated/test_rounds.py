@@ -69,7 +69,7 @@ def test_the_sites_learn_together_and_a_worse_model_is_not_kept(lab):
 
     deafening = Plan(steps=1, secure=False, privacy=Privacy(noise=1.0))
     lab.run(lab.links(2), deafening, "spoilt", held_out=[lab.data], start=lab.folder / "out")
-    assert "the model is unchanged" in lab.outcome
+    assert "the model is unchanged" in lab.outcome and "times as large as any update" in lab.outcome
     kept, start = (to_vector(load_network(lab.folder / name)[0]) for name in ("spoilt", "out"))
     np.testing.assert_allclose(kept, start, atol=1e-6)
 

@@ -8,6 +8,8 @@ from platewise.federated.progress import Progress
 from platewise.training.card import closing_sections, start_name, table, without_folders
 from platewise.training.models import Start
 
+DROWNED = 5
+
 
 def outcome(federation: Federation, progress: Progress) -> str:
     kept = progress.record.kept_step // federation.plan.steps
@@ -15,9 +17,15 @@ def outcome(federation: Federation, progress: Progress) -> str:
     if kept != progress.rounds:
         state = f"has those of round {kept}" if kept else "is unchanged"
         sentences.append(f"The last weights validated worse than the start, so the model {state}.")
+    if not progress.record.baseline:
+        sentences.append("The server had no pictures to check the result on.")
     if privacy := federation.plan.privacy:
         spent = epsilon({privacy.noise: progress.sums}, privacy.delta)
         sentences.append(f"Each site's data has epsilon {spent:,.2f} at delta {privacy.delta:g}.")
+        # No mean of clipped updates is longer than the clipping norm, so the rest is noise.
+        loudness = progress.record.history[-1].get("update_norm", 0) / progress.clip
+        if loudness > DROWNED:
+            sentences.append(f"The noise was about {loudness:,.0f} times as large as any update.")
     return " ".join(sentences)
 
 

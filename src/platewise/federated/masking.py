@@ -38,7 +38,9 @@ def threshold_for(sites: int) -> int:
 class Masking:
     """Serves one round, whose instructions every site in the sum must have been given alike."""
 
-    def __init__(self, keys: Keys, instructions: bytes) -> None:
+    def __init__(self, keys: Keys, instructions: bytes, weight: int | None) -> None:
+        """`weight` is this site's in the mean, or None where all count alike."""
+        self._weight = weight
         self._keys, self._instructions, self._context = keys, instructions, new_context()
         self._sites: list[int] = []
         self._terms = b""
@@ -76,6 +78,8 @@ class Masking:
         _require(enough, "asked for a sum of too few sites")
         ranges = settings[Key.CLIPPING_RANGE], settings[Key.TARGET_RANGE], settings[Key.MOD_RANGE]
         _require(ranges == (CLIPPING_RANGE, QUANTISATION_RANGE, MODULUS), "asked for weaker masks")
+        largest = settings[Key.MAX_WEIGHT]
+        _require(largest == 1 if self._weight is None else largest >= self._weight, "asked for a distorted sum")
         self._terms = json.dumps([self._instructions.hex(), self._sites, dict(settings)], sort_keys=True).encode()
 
     def _check_keys(self, settings: Mapping[str, Any], proofs: Mapping[str, Any]) -> None:

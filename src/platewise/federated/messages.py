@@ -24,7 +24,7 @@ def holding(fields: Mapping[str, Any], content: RecordDict | None = None) -> Rec
 
 
 def fields_of(message: Message) -> Mapping[str, Any]:
-    return message.content.config_records[_RECORD]
+    return message.content.config_records.get(_RECORD, {})
 
 
 def to_bytes(message: Message) -> bytes:

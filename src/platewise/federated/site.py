@@ -30,6 +30,7 @@ from platewise.reading.folders import CARD_FILE
 from platewise.training.cluster import Cluster
 from platewise.training.console import describe
 from platewise.training.export import save_model
+from platewise.training.loop import no_worse
 
 # All that a server hears of a failure: an error's own words may hold a file name or a plate.
 NO_UPDATE, STOPPED = "its training gave no sound update", "it has stopped, and says why on its own screen"
@@ -102,7 +103,8 @@ class Site:
 
     def _train(self, message: Message, context: Context) -> Message:
         fields, size = fields_of(message), len(self._training.learnt)
-        self._masking, self._clip = Masking(self.keys, self._offer + _digest(fields)), float(fields["clip"])
+        self._masking = Masking(self.keys, self._offer + _digest(fields), None if self._plan.privacy else self._weight)
+        self._clip = float(fields["clip"])
         if not 0 < self._clip < np.inf:
             raise FederationError(f"the server's clipping norm of {self._clip} makes no sense")
         try:
@@ -146,7 +148,9 @@ class Site:
         load_vector(network, _weights_in(fields))
         if self._baseline:
             self._say(f"on this site's held-out pictures, the starting model: {describe(self._baseline)}")
-            self._say(f"the federated model: {describe(validate(self._training.recipe))}")
+            figures = validate(self._training.recipe)
+            worse = "" if no_worse(figures, self._baseline, self._training.recipe) else ", which is WORSE here"
+            self._say(f"the federated model{worse}: {describe(figures)}")
         if out := self._options.out:
             save_model(out, network.eval(), self._spec)
             (out / CARD_FILE).write_text(fields["card"], encoding="utf-8")
