@@ -28,4 +28,4 @@ def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(tmp_path):
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", *options]
         header = f"--header=Authorization: {BEARER['Authorization']}"
         result = subprocess.run([*command, header], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0 and "Tested: 12" in result.stdout, result.stdout + result.stderr
+    assert result.returncode == 0 and "Tested: 15" in result.stdout, result.stdout + result.stderr

@@ -48,6 +48,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE",
         help="also watch these cameras, videos or TOML files of cameras",
     )
+    parser.add_argument(
+        "--review", type=Path, metavar="DIR", help="show this output of `platewise label` in the app's Correct page"
+    )
     add_camera_options(parser)
     add_pipeline_options(parser)
     add_delivery_options(parser)
@@ -86,4 +89,5 @@ def _settings(args: argparse.Namespace) -> ServerSettings:
         max_upload_mb=args.max_upload,
         reading=pipeline_options(args),
         delivery=delivery_settings(args),
+        review=args.review,
     )

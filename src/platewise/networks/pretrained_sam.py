@@ -2,30 +2,33 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import torch
 import torch.nn.functional as F
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import AutoConfig, SamConfig, SamModel
 from transformers.utils import logging
 
 from platewise.errors import ModelError, OptionError
+from platewise.reading.folders import find_model
+
+_FILES = ("config.json", "*.safetensors", "*.safetensors.index.json")
 
 
 def load_sam(base: str, side: int) -> SamModel:
     """The SAM with this Hugging Face id or in this folder, for square inputs of `side` pixels."""
-    if not Path(base).is_dir() and (Path(base).parent.exists() or base.count("/") != 1):
-        raise ModelError(f"{base}: no such folder of a Segment Anything model")  # a slip must not go to the hub
+    with _quiet():
+        folder = find_model(base, _FILES, "a Segment Anything model")
     try:
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if not isinstance(config, SamConfig):
+            raise ValueError(f"it is of type {config.model_type!r}")
         with _quiet():
-            config = AutoConfig.from_pretrained(base, trust_remote_code=False)
-            if not isinstance(config, SamConfig):
-                raise ValueError(f"it is of type {config.model_type!r}")
             sam, report = SamModel.from_pretrained(
-                base, attn_implementation="sdpa", dtype=torch.float32, output_loading_info=True
+                folder, attn_implementation="sdpa", dtype=torch.float32, output_loading_info=True
             )
-    except Exception as error:  # the hub's client lets its HTTP library's own errors through
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{base}: cannot be loaded as a Segment Anything model ({cause})") from error
     if report["missing_keys"]:

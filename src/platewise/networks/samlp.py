@@ -68,8 +68,7 @@ class SamLP(nn.Module):
 
     def save_memory(self) -> None:
         """Recompute the encoder's activations in the backward pass."""
-        self.sam.gradient_checkpointing_enable({"use_reentrant": False})
-        self.sam.disable_input_require_grads()
+        self.sam.activation_checkpointing_enable()
 
     def graphs(self) -> dict[str, Graph]:
         return {}

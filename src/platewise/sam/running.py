@@ -11,31 +11,33 @@ import torch.nn.functional as F
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from platewise.errors import OptionError
 from platewise.imaging.masks import Mask
 from platewise.imaging.picture import Picture
 from platewise.networks.samlp import SamLP
+from platewise.reading.devices import current_device
 from platewise.sam.inputs import fit_in_square, fitted_size
 
 
 class RunningSam:
-    """On a GPU if there is one. The encoder is nearly all of the work, so a picture goes through it only once."""
+    """The encoder is nearly all of the work, so a picture goes through it only once."""
 
     def __init__(self, network: SamLP, threads: int) -> None:
         torch.set_num_threads(threads)
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = _torch_device()
         self.network = network.to(self._device).eval()
         self._turn = threading.Lock()
-        self._embeddings: WeakKeyDictionary[Picture, Tensor] = WeakKeyDictionary()
+        self.embeddings: WeakKeyDictionary[Picture, Tensor] = WeakKeyDictionary()
 
     @contextmanager
     def embedded(self, picture: Picture) -> Iterator[Tensor]:
         """The picture's embedding, and the network to oneself: each pass uses all the threads, and much memory."""
-        square = None if picture in self._embeddings else fit_in_square(picture, self.network.side)
+        square = None if picture in self.embeddings else fit_in_square(picture, self.network.side)
         with self._turn, torch.inference_mode(), mixed_precision(self._device):
             if square is not None:
                 pixels = torch.from_numpy(square).to(self._device).permute(2, 0, 1).float()
-                self._embeddings[picture] = self.network.embed(pixels[None])
-            yield self._embeddings[picture]
+                self.embeddings[picture] = self.network.embed(pixels[None])
+            yield self.embeddings[picture]
 
     def in_input(self, points_xy: ArrayLike, picture: Picture) -> Tensor:
         """From pixels of the picture to those of the input, as a batch of one: (1, points, 2)."""
@@ -47,6 +49,17 @@ class RunningSam:
         width, height = fitted_size(picture.size, self.network.side)
         large = F.interpolate(logits[None], self.network.side, mode="bilinear")[0]
         return large[:, :height, :width].sigmoid().cpu().numpy()
+
+
+def _torch_device() -> torch.device:
+    device = current_device()
+    if not device.is_accelerator:
+        return torch.device("cpu")
+    if device.name != "cuda":
+        raise OptionError(f"--device {device.name}: Segment Anything runs in PyTorch, on cpu or cuda")
+    if not torch.cuda.is_available():
+        raise OptionError("--device cuda: PyTorch finds no GPU")
+    return torch.device("cuda")
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from platewise.errors import DataError, ImageError, OptionError
 from platewise.server.metrics import CountingRequests, Metrics
-from platewise.server.routes import codeproject, events, plate_recognizer, read, schemas, status
+from platewise.server.routes import codeproject, events, plate_recognizer, read, review, schemas, status
 from platewise.server.routes.describing import TOKEN_SCHEME
 from platewise.server.services import Services
 from platewise.server.webapp import mount_webapp
@@ -41,7 +41,7 @@ def create_app(services: Services) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.services, app.state.metrics = services, Metrics(services)
-    for routes in (read, plate_recognizer, codeproject, events, status):
+    for routes in (read, plate_recognizer, codeproject, events, review, status):
         app.include_router(routes.router)
     app.openapi = cache(partial(_description, app))  # type: ignore[method-assign]
     mount_webapp(app)

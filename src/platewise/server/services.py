@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 
 from platewise.events.database import Database, default_database
 from platewise.events.dispatcher import Dispatcher
+from platewise.labelling.review import Review
 from platewise.server.access import Access
 from platewise.server.corrections import Corrections
 from platewise.server.intake import Intake
@@ -29,6 +30,7 @@ class Services:
     log: Database
     """A connection apart from the dispatcher's, so that a search never holds up a write."""
     corrections: Corrections
+    review: Review | None
 
 
 @contextmanager
@@ -36,6 +38,7 @@ def open_services(settings: ServerSettings) -> Iterator[Services]:
     log = settings.delivery.log or default_database()
     settings = replace(settings, delivery=replace(settings.delivery, log=log))
     access = Access(settings)
+    review = Review(settings.review) if settings.review else None
     with ExitStack() as parts:
         yield Services(
             settings,
@@ -45,6 +48,7 @@ def open_services(settings: ServerSettings) -> Iterator[Services]:
             Intake(_POSTS_AT_ONCE, _MAX_POST_BYTES),
             parts.enter_context(Database(log)),
             Corrections(log),
+            review,
         )
 
 

@@ -29,6 +29,8 @@ class ServerSettings:
     reading: Mapping[str, Any] = field(default_factory=dict)
     """Keywords for `Pipeline`."""
     delivery: DeliverySettings = field(default_factory=DeliverySettings)
+    review: Path | None = None
+    """A data set whose model-made labels are to be checked."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.port < 2**16:

@@ -11,6 +11,7 @@ from platewise.errors import OptionError
 from platewise.imaging.geometry import Image
 from platewise.reading.folders import ModelSpec
 from platewise.training.options import RecipeOptions, Tuning
+from platewise.training.schedule import Budget
 
 SMALLEST_BATCH_FOR_STATISTICS = 128
 
@@ -28,6 +29,8 @@ class Setup:
     say: Callable[[str], None] = lambda line: None
     facts: dict[str, str] = field(default_factory=dict)
     """For the model card."""
+    budget: Budget | None = None
+    """For a slow recipe, to say how long the run will take."""
 
     def tell(self, topic: str, fact: str) -> None:
         """Show a fact about the run now, and keep it for the card."""

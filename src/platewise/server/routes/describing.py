@@ -10,7 +10,7 @@ _MEANINGS = {
     400: "The picture or an option is malformed",
     401: "The token is missing or wrong",
     403: "The caller is not allowed",
-    404: "There is no such event or crop",
+    404: "There is no such event, plate or crop",
     408: "The body came too slowly",
     409: "The event has no crop to learn from",
     413: "The body is too large",

@@ -38,7 +38,7 @@ async def post_events(request: Request, services: AllServices) -> schemas.Receip
         accepted = services.dispatcher.accept([message_from_dict(one.model_dump(mode="json")) for one in posted])
         return schemas.Receipt(accepted=accepted, duplicates=len(posted) - accepted)
 
-    return await _with_json_body(request, services, accept)
+    return await with_json_body(request, services, accept)
 
 
 @router.get("/events", response_model=schemas.Page, responses=refusals(400, 422))
@@ -90,9 +90,7 @@ async def correct_an_event(id: schemas.Id, request: Request, services: LogServic
     """Changes the text in the log, and saves it with the crop as training data. Receivers are not told."""
 
     def correct(body: bytes) -> JSONResponse:
-        rows = typed_rows(schemas.Correction.model_validate_json(body).text)
-        if not rows:
-            raise HTTPException(422, "text: give the plate's letters and digits")
+        rows = rows_of(schemas.Correction.model_validate_json(body).text)
         # One transaction, so that an erasure comes wholly before or after.
         with services.log.writing() as sql:
             event = Event.from_dict(_entry(sql, id).fields)
@@ -102,7 +100,7 @@ async def correct_an_event(id: schemas.Id, request: Request, services: LogServic
             log.correct(sql, services.dispatcher.mark(replace(event, text="".join(rows))))
             return JSONResponse(_shown(_entry(sql, id)))
 
-    return await _with_json_body(request, services, correct)
+    return await with_json_body(request, services, correct)
 
 
 @router.get("/corrections")
@@ -110,7 +108,13 @@ def count_corrections(services: LogServices) -> schemas.SavedCorrections:
     return schemas.SavedCorrections(count=services.corrections.count(), folder=str(services.corrections.folder))
 
 
-async def _with_json_body(request: Request, services: Services, work: Callable[[bytes], Result]) -> Result:
+def rows_of(typed: str) -> tuple[str, ...]:
+    if rows := typed_rows(typed):
+        return rows
+    raise HTTPException(422, "text: give the plate's letters and digits")
+
+
+async def with_json_body(request: Request, services: Services, work: Callable[[bytes], Result]) -> Result:
     # No website can send this type without asking first, which makes it a second fence behind the origin check.
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, "send JSON, with the header 'Content-Type: application/json'")

@@ -39,7 +39,7 @@ export async function askServer(path, method = "GET", body = undefined) {
 /** The path is made here, not taken from `crop_url`, so that the token goes to no other place. */
 export const eventPath = (id) => `${EVENTS}/${encodeURIComponent(id)}`;
 
-export const fetchCrop = async (id) => (await request(new URL(`${eventPath(id)}/crop`, serverAddress()), "GET")).blob();
+export const fetchCrop = async (path) => (await request(new URL(`${path}/crop`, serverAddress()), "GET")).blob();
 
 const notPlatewise = () => new ApiError(`${apiHost()} does not answer like a platewise server.`);
 

@@ -1,8 +1,11 @@
 // Checking the server's readings against their crops, which saves them as training data.
+// A server that was started with --review shows its data set here in their place.
 
 import { askServer, eventPath } from "./api.js";
+import { newCard } from "./cards.js";
 import { discard, showCrop } from "./crops.js";
-import { $, counted, fromTemplate, say, showEvent } from "./dom.js";
+import { $, counted, say, showEvent } from "./dom.js";
+import { reviewCards } from "./review.js";
 import { sureConfidence } from "./settings.js";
 
 const CARDS = 24;
@@ -10,7 +13,7 @@ const PAGE = 100;
 const MOST_PAGES = 20; // for one click
 
 const [list, more, onlyDoubtful] = [$("#cards"), $("#more-cards"), $("#only-doubtful")];
-/** The visit on show: { id, cursor, spare }. An answer to any other is dropped. */
+/** The visit on show: { id, cursor, spare, hasNoReview }. An answer to any other is dropped. */
 let visit = null;
 
 more.addEventListener("click", () => load(visit));
@@ -20,6 +23,8 @@ onlyDoubtful.addEventListener("change", () => enter());
 export async function enter(id) {
   visit = { id, cursor: "", spare: [] };
   discard(list.children);
+  $("#correct").classList.remove("reviewing");
+  $("#reviewed").hidden = true;
   $("#correct").classList.toggle("single", Boolean(id));
   await Promise.all([load(visit), showSaved()]);
   if (id) $("input", list)?.select();
@@ -32,16 +37,21 @@ export function leave() {
 async function load(loading) {
   $("#correct").dataset.state = "loading";
   more.hidden = true;
-  const outcome = await (loading.id ? one(loading) : unchecked(loading)).catch((error) => error);
+  const outcome = await nextCards(loading).catch((error) => error);
   if (loading !== visit) return;
   const hasFailed = outcome instanceof Error;
-  if (!hasFailed) list.append(...outcome.map(cardOf));
+  if (!hasFailed) list.append(...outcome);
   say($("#correct-problem"), hasFailed && outcome.message);
   $("#correct").dataset.state = hasFailed ? "down" : "live";
   more.hidden = Boolean(loading.id) || (loading.cursor === null && !loading.spare.length);
 }
 
-const one = async ({ id }) => [await askServer(eventPath(id))];
+async function nextCards(loading) {
+  if (loading.id) return [cardOf(await askServer(eventPath(loading.id)))];
+  const cards = loading.hasNoReview ? null : await reviewCards(loading, CARDS, onlyDoubtful.checked);
+  loading.hasNoReview = !cards;
+  return cards ?? (await unchecked(loading)).map(cardOf);
+}
 
 async function unchecked(loading) {
   const isWanted = ({ crop_url, corrected_from, confidence }) =>
@@ -57,34 +67,15 @@ async function unchecked(loading) {
 }
 
 function cardOf(event) {
-  const card = fromTemplate("card");
+  const card = newCard(event.text, async (text) => {
+    const saved = await askServer(`${eventPath(event.id)}/correction`, "PUT", { text });
+    showEvent(card, saved, saved.source);
+    showSaved();
+    return saved.text === saved.corrected_from ? "Confirmed" : "Corrected";
+  });
   showEvent(card, event, event.source);
   showCrop($(".crop", card), event);
-  $("input", card).value = event.text;
-  card.addEventListener("input", () => showOutcome(card, "", ""));
-  card.addEventListener("submit", (submitted) => {
-    submitted.preventDefault();
-    save(card, event.id);
-  });
   return card;
-}
-
-async function save(card, id) {
-  try {
-    const event = await askServer(`${eventPath(id)}/correction`, "PUT", { text: $("input", card).value });
-    showEvent(card, event, event.source);
-    showOutcome(card, "sent", event.text === event.corrected_from ? "Confirmed" : "Corrected");
-    if (card.contains(document.activeElement)) card.nextElementSibling?.querySelector("input").select();
-    showSaved();
-  } catch (error) {
-    say($(".note", card), error.message);
-  }
-}
-
-function showOutcome(card, tone, text) {
-  $(".badge", card).dataset.tone = tone;
-  say($(".badge", card), text);
-  say($(".note", card), "");
 }
 
 async function showSaved() {

@@ -1,6 +1,6 @@
 // The server's crops, fetched as they scroll into view. An <img> alone could not send the token.
 
-import { fetchCrop } from "./api.js";
+import { eventPath, fetchCrop } from "./api.js";
 import { showBlob } from "./dom.js";
 
 const observer = new IntersectionObserver(
@@ -8,7 +8,7 @@ const observer = new IntersectionObserver(
     for (const { target, isIntersecting } of changes) {
       if (!isIntersecting) continue;
       observer.unobserve(target);
-      fetchCrop(target.dataset.id).then(
+      fetchCrop(target.dataset.path).then(
         (blob) => showBlob(target.firstElementChild, blob),
         () => {}, // the placeholder stays, and the page reports a server that is down
       );
@@ -18,8 +18,13 @@ const observer = new IntersectionObserver(
 );
 
 export function showCrop(frame, event) {
-  frame.dataset.id = event.id;
-  if (event.crop_url) observer.observe(frame);
+  if (event.crop_url) showCropOf(frame, eventPath(event.id));
+}
+
+/** `path` is that of an event, or of a plate under review. */
+export function showCropOf(frame, path) {
+  frame.dataset.path = path;
+  observer.observe(frame);
 }
 
 /** Remove elements, and stop waiting for their crops. */

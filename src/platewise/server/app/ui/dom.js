@@ -26,11 +26,17 @@ const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", t
 
 /** Fill in what every view of an event has: its plate, its time and some facts. */
 export function showEvent(element, event, ...facts) {
-  const [plate, time, seen] = [$(".plate", element), $("time", element), new Date(event.first_time)];
-  plate.textContent = event.formatted || event.text || "Unreadable";
-  plate.classList.toggle("unreadable", !event.text);
+  const [time, seen] = [$("time", element), new Date(event.first_time)];
   time.dateTime = event.first_time;
   time.textContent = (seen.toDateString() === new Date().toDateString() ? TIME : DAY_AND_TIME).format(seen);
+  showReading(element, event, ...facts);
+}
+
+/** The same without a time. */
+export function showReading(element, event, ...facts) {
+  const plate = $(".plate", element);
+  plate.textContent = event.formatted || event.text || "Unreadable";
+  plate.classList.toggle("unreadable", !event.text);
   const isMeasured = event.text && typeof event.corrected_from !== "string";
   plate.classList.toggle("doubtful", Boolean(isMeasured) && event.confidence < sureConfidence);
   const all = [...facts, isMeasured && `${Math.floor(event.confidence * 100)}%\u00a0sure`];

@@ -1,0 +1,1 @@
+"""Labelling photos with models, and having a person check the result."""

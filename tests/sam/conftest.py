@@ -1,0 +1,35 @@
+import pytest
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("peft")
+
+from tests.sam.tiny import SIDE, draw_photos, save_tiny_sam, train  # noqa: E402
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture(scope="session")
+def base(tmp_path_factory):
+    return save_tiny_sam(tmp_path_factory.mktemp("sam"))
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    return draw_photos(tmp_path_factory.mktemp("sam") / "photos")
+
+
+@pytest.fixture(scope="session")
+def adapted(base, photos, tmp_path_factory):
+    """The folder of a first stage."""
+    out = tmp_path_factory.mktemp("adapted")
+    options = (
+        f"--model samlp --input-size {SIDE} --optimiser adamw --learning-rate 0.01 --steps 60 --quiet --validation 0"
+    )
+    assert train(photos, out, options, "--base", base) == 0
+    return out
