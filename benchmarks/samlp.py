@@ -24,7 +24,7 @@ from platewise.evaluation.running import Outcome
 from platewise.labelling.labeller import Labeller, sam_outline
 from platewise.sam.detector import SamDetector
 
-SOURCE, LABELLED, TESTED, ABROAD, UNLABELLED = "vn-quads", 60, 120, 100, 150
+SOURCE, LABELLED, TESTED, ABROAD, UNLABELLED = "vn-quads", 60, 80, 60, 100
 LEAST_SCORE = 0.01  # AP needs the weak finds too
 METRICS = ("ap", "mean_iou")
 OUTLINED = 60

@@ -14,6 +14,7 @@ from torch import Tensor
 from platewise.errors import OptionError
 from platewise.imaging.masks import Mask
 from platewise.imaging.picture import Picture
+from platewise.networks.precision import mixed_precision
 from platewise.networks.samlp import SamLP
 from platewise.reading.devices import current_device
 from platewise.sam.inputs import fit_in_square, fitted_size
@@ -60,9 +61,3 @@ def _torch_device() -> torch.device:
     if not torch.cuda.is_available():
         raise OptionError("--device cuda: PyTorch finds no GPU")
     return torch.device("cuda")
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Bfloat16 on a GPU that has it. Most CPUs would only emulate it."""
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, native)

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from platewise.errors import OptionError
+from platewise.networks.precision import mixed_precision
 from platewise.networks.samlp import SamLP
 from platewise.sam.prompts import correcting_points, refine
-from platewise.sam.running import mixed_precision
 from platewise.training.batches import as_pixels
 from platewise.training.detector.scenes import Scene
 from platewise.training.recipe import Arrays, Batch, Forward

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.optim import SGD, AdamW, Optimizer
 
 from platewise.errors import DataError, OptionError
+from platewise.networks.precision import mixed_precision
 from platewise.networks.samlp import SamLP, best_masks
 from platewise.sam.prompts import detection_prompts, refine, surest_points
-from platewise.sam.running import mixed_precision
 from platewise.training.detector.scenes import load_scenes, photos_and_crops
 from platewise.training.masks import dice_loss, overlap_figures
 from platewise.training.options import Tuning
