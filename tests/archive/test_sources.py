@@ -27,7 +27,7 @@ def test_each_spelling_of_a_folder_gives_the_same_names(files, tmp_path, spellin
     ("name", "content"),
     [
         ("list.txt", "trip/a, b.JPG\ntrip/day 2/c.png\ntrip/gate.mp4\n./trip/gate.mp4"),
-        ("list", '\ufeff# the trip\r\n\r\n "trip/a, b.JPG" \r\ntrip/day 2\r\ntrip/gate.mp4\r\n'),
+        ("list", '\ufeff# the trip\r\n\r\n "trip/a, b.JPG" \r\ntrip/day 2/c.png\r\ntrip/gate.mp4\r\n'),
         ("trip/list.txt", "a, b.JPG\nday 2/c.png\ngate.mp4"),
         ("trip/list.txt", "trip/a, b.JPG\ntrip/day 2/c.png\ntrip/gate.mp4"),
         ("list.csv", "Trip\n\nid;File Name\n1;trip/a, b.JPG\n2;trip/day 2/c.png\n3;\n4;trip/gate.mp4\n"),
@@ -37,6 +37,11 @@ def test_each_spelling_of_a_folder_gives_the_same_names(files, tmp_path, spellin
 def test_lists_give_the_names_that_the_folder_gives(files, tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
     assert find_sources(name) == files
+
+
+def test_a_folder_in_a_list_is_not_searched(files, tmp_path):
+    (tmp_path / "list.txt").write_text("trip\ntrip/gate.mp4\n")
+    assert find_sources("list.txt") == [str(tmp_path / "trip"), files[2]]
 
 
 def test_stdin_and_single_files(files, monkeypatch):

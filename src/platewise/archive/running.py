@@ -83,7 +83,7 @@ def _settings(options: dict[str, Any], crops: bool) -> Settings:
     watching = {name: given[name] for name in _WATCHING if name in given and given[name] != defaults[name]}
     parse_zones(Camera("any", **watching).zone)  # a slip would else make an error row of every video
     reading = {name: value for name, value in given.items() if name not in _WATCHING}
-    for role in ("detector", "reader"):  # a resumed run and a cluster's workers may start in other folders
+    for role in ("detector", "reader", "vehicles"):  # a resumed run, or a cluster, may start in another folder
         if isinstance(reading.get(role), str | os.PathLike) and Path(reading[role]).is_dir():
             reading[role] = os.path.realpath(reading[role])
     return Settings(reading, watching, crops)

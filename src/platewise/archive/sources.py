@@ -12,7 +12,7 @@ from platewise.imaging.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES, find_images
 from platewise.text.tables import decode_text, parse_table
 
 # Names are handled as text, as pathlib would take minutes over millions of them.
-# ruff: noqa: PTH109, PTH112, PTH117, PTH118, PTH120, PTH122
+# ruff: noqa: PTH109, PTH117, PTH118, PTH120, PTH122
 
 STDIN = "-"
 _VIDEO_SUFFIXES = VIDEO_SUFFIXES - {".gif"}  # most are stills, in which nothing passes by
@@ -44,22 +44,14 @@ def _at(place: str) -> Iterator[str]:
     if is_remote(place):
         return (key for key in objects_below(place) if _suffix(key) in _SUFFIXES)
     os.scandir(place).close()  # says why, if it is missing or cannot be listed
-    return _in_folder(place)
-
-
-def _in_folder(folder: str) -> Iterator[str]:
-    return find_images([os.path.realpath(folder)], suffixes=_SUFFIXES)
+    return find_images([os.path.realpath(place)], suffixes=_SUFFIXES)
 
 
 def _listed(list_place: str, data: bytes) -> Iterator[str]:
     names = _names_in(list_place, data)
     base = _base_of(list_place, names)
-    for name in names:
-        place = place_of(_joined(base, name))
-        if _suffix(place) not in _SUFFIXES and os.path.isdir(place):
-            yield from _in_folder(place)
-        else:
-            yield place
+    # A folder among them is not searched: `find` lists folders too, with files in them that it left out.
+    return (place_of(_joined(base, name)) for name in names)
 
 
 def _names_in(list_place: str, data: bytes) -> list[str]:
