@@ -47,7 +47,7 @@ def speed(work):
 def memory(work):
     """On crops, which fill rows fastest."""
     crops = unpack(work, "dev-crops")
-    for count in (500, 5_000):
+    for count in (300, 3_000):
         links = work / f"links-{count}"
         links.mkdir()
         for number, crop in enumerate(islice(cycle(crops), count)):

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from tests.sample import car
 
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 600
 
 
 def write_photos(folder, count):

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow.fs import FileSelector, FileType, copy_files
 
-from platewise.archive.rows import Row, table_of
+from platewise.archive.rows import SCHEMA, Row
 from platewise.archive.storage import StorageError, is_remote, locate
 from platewise.errors import DataError, OptionError
 from platewise.results import new_id
@@ -54,7 +54,7 @@ class Parts:
 
     def add(self, rows: Sequence[Row]) -> None:
         number = max(self._numbers, default=0) + 1
-        self._write(number, table_of(rows))
+        self._write(number, pa.Table.from_pylist(rows, SCHEMA))
         self._numbers.append(number)
 
     def remove(self, sources: Collection[str]) -> None:

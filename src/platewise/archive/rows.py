@@ -1,12 +1,10 @@
 """The row that each source gets. Its plates and events have the fields that `read` and `watch` print as JSON."""
 
-import json
 import os
 from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
-from pyarrow.json import ParseOptions, ReadOptions, read_json
 
 from platewise.results import Event, Plate
 
@@ -54,14 +52,8 @@ def photo_row(place: str, plates: Iterable[Plate] = (), error: str | None = None
 
 
 def video_row(place: str, events: Iterable[Event] = (), error: str | None = None) -> Row:
-    return _row(place, "video", error) | {"events": [event.to_dict() for event in events]}
-
-
-def table_of(rows: Iterable[Row]) -> pa.Table:
-    """By way of JSON, which parses the times too: converting Python objects would import pandas where it is found."""
-    lines = "\n".join(map(json.dumps, rows)).encode()
-    in_one_block = ReadOptions(use_threads=False, block_size=len(lines) + 1)  # a long video's row is long
-    return read_json(pa.BufferReader(lines), in_one_block, ParseOptions(SCHEMA, unexpected_field_behavior="ignore"))
+    fields = [event.to_dict() | {"first_time": event.first_time, "last_time": event.last_time} for event in events]
+    return _row(place, "video", error) | {"events": fields}
 
 
 def as_text(name: str) -> str:
