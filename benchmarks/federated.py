@@ -19,8 +19,9 @@ from threading import Thread
 from unittest.mock import patch
 
 import numpy as np
+import torch
 
-from platewise import Pipeline, cli
+from platewise import Pipeline
 from platewise.datasets.loading import load_dataset
 from platewise.datasets.sample import Sample
 from platewise.datasets.splits import select
@@ -33,11 +34,13 @@ from platewise.federated.consent import Consent
 from platewise.federated.federation import Federation
 from platewise.federated.keys import SERVER, Keys, make_keys
 from platewise.federated.plan import Plan
+from platewise.federated.privacy import Privacy, epsilon, noise_for
 from platewise.federated.running import join
 from platewise.federated.server import Server
-from platewise.federated.simulation import Partition
+from platewise.federated.simulation import Partition, simulate
 from platewise.federated.site import Site, SiteOptions
 from platewise.federated.transport import TlsHub
+from platewise.training.cluster import Cluster
 from platewise.training.job import Job, limit_threads, train
 from platewise.training.loop import LoopSettings
 from platewise.training.schedule import Budget
@@ -45,11 +48,13 @@ from platewise.training.schedule import Budget
 SITES, ROUNDS, STEPS, DESIGN = 4, 40, 20, {"width": 0.25}
 RATE = 0.008  # the recipe's own, times the square root of the number of sites
 ALONE = [f"site-{number + 1}" for number in range(SITES)]
+CLIP, FAINT_NOISE = 8.0, 0.005
+# A privacy, the rounds in the schedule, those that are run, and the steps in each.
 FEDERATED = {
-    "mean": f"--rounds {ROUNDS} --steps {STEPS}",
-    "fixed": f"--rounds {ROUNDS} --steps {STEPS} --aggregator fixed --clip 8 --noise 0.005",
-    "adaptive": f"--rounds {ROUNDS} --steps {STEPS} --aggregator adaptive --clip 8 --noise 0.005",
-    "epsilon-8": "--rounds 10 --steps 5 --aggregator fixed --clip 8 --epsilon 8 --keep-last",
+    "mean": (None, ROUNDS, ROUNDS, STEPS),
+    "fixed": (Privacy(FAINT_NOISE, CLIP), ROUNDS, ROUNDS // 2, STEPS),
+    "adaptive": (Privacy(FAINT_NOISE, CLIP, adaptive=True), ROUNDS, ROUNDS // 2, STEPS),
+    "epsilon-8": (Privacy(noise_for(8, Privacy.delta, 4), CLIP), 4, 4, 5),
 }
 RUNS = ["central", *FEDERATED, *ALONE]
 OUTLINE_METRICS = [f"mask_{name}" for name in ("dice", "iou", "bce_dice", "rmse", "ssim", "cosine", "f1", "auc")]
@@ -62,8 +67,11 @@ def train_runs(args: argparse.Namespace) -> None:
     for name in args.names or RUNS:
         began, out = time.process_time(), args.runs / name
         if name in FEDERATED:
-            words = f"--model unet --width {DESIGN['width']} --learning-rate {RATE} --threads 1 {FEDERATED[name]}"
-            cli.main(["federate", "simulate", str(args.quads), "--out", str(out), *words.split()])
+            privacy, rounds, run, steps = FEDERATED[name]
+            limit = privacy and epsilon({privacy.noise: run}, privacy.delta)
+            plan = Plan(steps, {"learning_rate": RATE}, privacy=privacy)
+            federation = Federation(plan, rounds, out, "unet", design=DESIGN, most_epsilon=limit, threads=1)
+            print(simulate(federation, [data], Partition(SITES), Cluster(torch.device("cpu")), print))
         else:
             own, sites = ([data], SITES) if name == "central" else ([shares[ALONE.index(name)], held_out], 1)
             loop = LoopSettings(Budget(steps=sites * ROUNDS * STEPS))

@@ -127,7 +127,11 @@ def _join(args: argparse.Namespace) -> None:
 
 
 def _voice(args: argparse.Namespace) -> Callable[[str], None]:
-    return lambda line: None if args.quiet else say(printable(line), sys.stderr)
+    def tell(line: str) -> None:
+        if not args.quiet:
+            say(printable(line), sys.stderr)
+
+    return tell
 
 
 def _address(text: str) -> tuple[str, int]:

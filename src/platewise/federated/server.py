@@ -24,7 +24,7 @@ from platewise.training.card import weights_digest
 from platewise.training.console import describe
 from platewise.training.export import save_model
 from platewise.training.loop import VALIDATIONS, no_worse, passed_mark
-from platewise.training.recipe import Figures
+from platewise.training.recipe import Figures, Recipe
 from platewise.training.run_folder import RunFolder
 
 MOST_ATTEMPTS = 5
@@ -50,7 +50,7 @@ class Server:
             **{name: value for name, value in json.loads(self.plan.to_json()).items() if name != "format"},
         }
         self._folder = RunFolder(federation.out, identity, lambda record: None)
-        self._judge = None
+        self._judge: Recipe | None = None
         if held_out:
             setup = set_up_shared(self.plan, start, held_out, 0.0, federation.threads, lambda line: None)
             setup.train = setup.held_out = setup.held_out or setup.train  # a recipe needs both; this one never trains
