@@ -1,5 +1,6 @@
 """Detectors of kind `masks`: the whole picture in, stretched to one size; a probability for each pixel out."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -34,7 +35,10 @@ class MaskDetector:
         return np.asarray(self._network.run(stretch(picture, self._size)[None])[0][0], np.float32)
 
     def detect(self, picture: Picture, threshold: float) -> list[Detection]:
-        return detections_in(self.segment(picture), picture.size, threshold)
+        # Even the faintest smudge has a mean probability above the edge's, so that is where scores start from 0.
+        found = detections_in(self.segment(picture), picture.size, EDGE_PROBABILITY)
+        scored = (replace(one, score=(one.score - EDGE_PROBABILITY) / (1 - EDGE_PROBABILITY)) for one in found)
+        return [one for one in scored if one.score >= threshold]
 
 
 def stretch(picture: Picture, size: Size) -> Image:

@@ -96,6 +96,13 @@ def test_it_learns_from_mask_images_to_give_corners(trained):
         assert np.array(plate.corners) == pytest.approx(quad, abs=10)
 
 
+def test_a_faint_smudge_falls_below_the_default_threshold(trained, monkeypatch):
+    pipeline, mask = Pipeline(trained, threads=1), np.zeros((SIDE, SIDE), np.float32)
+    mask[2:8, 2:20], mask[20:26, 2:20] = 0.6, 0.9
+    monkeypatch.setattr(pipeline.detector, "segment", lambda picture: mask)
+    assert [plate.score for plate in pipeline.detect(np.zeros((64, 64, 3), np.uint8))] == pytest.approx([0.8])
+
+
 def test_onnx_alone_agrees_with_pytorch_in_a_batch(trained):
     rng = np.random.default_rng(2)
     pictures = [Picture(scene(rng)[0]) for _ in range(3)]
