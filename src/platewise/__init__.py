@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from platewise.errors import DataError, ImageError, ModelError, OptionError, PlatewiseError, VideoError
 
 if TYPE_CHECKING:
+    from platewise.archive.running import batch
     from platewise.reading.pipeline import Pipeline
     from platewise.reading.shortcuts import detect, read
     from platewise.redaction.batch import redact
@@ -29,6 +30,7 @@ __all__ = [
     "Plate",
     "PlatewiseError",
     "VideoError",
+    "batch",
     "detect",
     "read",
     "redact",
@@ -47,6 +49,7 @@ _HOMES = {
     "Event": "platewise.results",
     "Pipeline": "platewise.reading.pipeline",
     "Plate": "platewise.results",
+    "batch": "platewise.archive.running",
     "detect": "platewise.reading.shortcuts",
     "read": "platewise.reading.shortcuts",
     "redact": "platewise.redaction.batch",

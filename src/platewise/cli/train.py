@@ -76,7 +76,8 @@ def run(args: argparse.Namespace) -> int:
         complain("interrupted; the same command resumes from the last checkpoint")
         raise
     if record is not None:
-        print(f"{record.outcome()} Use it with --{args.role} {shlex.quote(str(args.out))}")
+        option = "from" if design.get("pretrain") else args.role
+        print(f"{record.outcome()} Use it with --{option} {shlex.quote(str(args.out))}")
     return 0
 
 

@@ -13,7 +13,7 @@ from platewise.federated.plan import Plan
 from platewise.federated.privacy import Privacy, epsilon
 from platewise.reading.folders import ModelSpec
 from platewise.training.models import Design, model_named
-from platewise.training.run_folder import write_atomically
+from platewise.writing import write_atomically
 
 FORMAT_VERSION = 1
 LEDGER_FILE = "privacy.json"

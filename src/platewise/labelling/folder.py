@@ -15,6 +15,7 @@ from platewise.datasets.formats.jsonl import FILE_NAME, write_labels
 from platewise.datasets.sample import Sample
 from platewise.datasets.stores import Store
 from platewise.errors import DataError, OptionError
+from platewise.writing import write_atomically
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "labelling.json"
@@ -23,13 +24,6 @@ SETTINGS_FILE = "labelling.json"
 def labels_lock(folder: Path) -> FileLock:
     """Held for each change, so that a person can check labels while more are being made."""
     return FileLock(folder / ".lock")
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """A kill leaves the old file or the new one, never a part."""
-    draft = path.with_name(".draft")
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 class LabelFolder:
@@ -67,9 +61,9 @@ class LabelFolder:
             # The folder is marked only now, so that a run which failed on its models does not block the mended one.
             if not (self.folder / SETTINGS_FILE).exists():
                 settings = json.dumps({"format": FORMAT_VERSION, **self._settings}, indent=2)
-                write_whole(self.folder / SETTINGS_FILE, settings.encode())
+                write_atomically(self.folder / SETTINGS_FILE, settings.encode())
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            write_whole(self.folder / name, content)
+            write_atomically(self.folder / name, content)
             write_labels(self._labels, [replace(sample, store=Store.at(self.folder), image=name)], append=True)
         self._done.add(name)
 
@@ -90,7 +84,7 @@ class LabelFolder:
             except (ValueError, LookupError, TypeError) as error:
                 if line.endswith(b"\n"):
                     raise DataError(f"{self._labels}:{number}: this label is malformed; mend or remove it") from error
-                write_whole(self._labels, b"".join(lines[:-1]))  # cut off by a crash
+                write_atomically(self._labels, b"".join(lines[:-1]))  # cut off by a crash
         return names
 
     def _refuse_if_foreign(self) -> None:

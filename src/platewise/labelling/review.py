@@ -19,7 +19,8 @@ from platewise.datasets.sample import PlateLabel, Sample
 from platewise.errors import DataError
 from platewise.imaging.geometry import box_to_quad
 from platewise.imaging.warping import straighten
-from platewise.labelling.folder import labels_lock, write_whole
+from platewise.labelling.folder import labels_lock
+from platewise.writing import write_atomically
 
 BY_PERSON = "person"
 SHOWN_SIDE, SHOWN_MARGIN, EDGE_RGB = 480, 0.3, (0, 220, 90)
@@ -92,7 +93,7 @@ class Review:
                 lines, number = self._labels.read_bytes().splitlines(), self._doubts[doubt.id].sample.label_line
                 record = self._decided(json.loads(lines[number - 1]), doubt, verdict, rows)
                 lines[number - 1] = json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace")
-                write_whole(self._labels, b"\n".join(lines) + b"\n")
+                write_atomically(self._labels, b"\n".join(lines) + b"\n")
                 self._stamp = self._current_stamp()
                 self._queue = [place for place in self._queue if place[1] != doubt.id]
         except OSError as error:
@@ -104,7 +105,7 @@ class Review:
         if record["image"] != doubt.sample.image:
             raise LookupError(doubt.sample.image)
         entries = record.pop("plates", [])
-        entry = next((entry for entry in entries if tuple(entry["box"]) == doubt.plate.box), None)
+        entry = next((entry for entry in entries if tuple(entry.get("box", ())) == doubt.plate.box), None)
         if entry is None:
             entries.append(entry := self._removed[doubt.id])
         if verdict == "not_a_plate":

@@ -48,10 +48,12 @@ class ModelSpec:
                 raise ModelError(f"{path}: format {version!r} needs a newer platewise; this one reads {FORMAT_VERSION}")
             spec = cls(**fields | {"design": dict(fields.get("design", {}))})
             (width, height), (x, y) = map(int, spec.input_size), map(float, spec.margin)
+            if not (0 <= x < 10 and 0 <= y < 10):
+                raise ValueError("the margins must be from 0 to 10")
             return replace(spec, input_size=(width, height), margin=(x, y), alphabet=tuple(map(str, spec.alphabet)))
         except FileNotFoundError:
             raise ModelError(f"{folder}: not a model folder, as it has no {SPEC_FILE}") from None
-        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        except (OSError, ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
             raise ModelError(f"{path}: not a model description ({error})") from error
 
     def save(self, folder: Path) -> None:

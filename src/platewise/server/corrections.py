@@ -15,6 +15,7 @@ from platewise.errors import DataError
 from platewise.events.keys import plate_key
 from platewise.imaging.decoding import load_rgb
 from platewise.text.spelling import normalise
+from platewise.writing import write_atomically
 
 Record = dict[str, Any]
 
@@ -80,7 +81,5 @@ class Corrections:
                 raise DataError(f"{self._labels}: label {number} is malformed; mend or remove it") from error
         for image in images:
             (self.folder / image).unlink(missing_ok=True)
-        draft = self._labels.with_name(".draft")
-        draft.write_bytes(b"".join(kept))
-        draft.replace(self._labels)
+        write_atomically(self._labels, b"".join(kept))
         return len(images)

@@ -79,7 +79,7 @@ def decode_text(data: bytes, name: str) -> str:
     try:
         if 0 not in data:  # UTF-16 can pass for UTF-8 full of zeros
             return data.decode("utf-8-sig")
-        line = 1
+        line = data.count(b"\n", 0, data.index(0)) + 1
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
     raise DataError(f"{name}:{line}: not UTF-8 text; save it as UTF-8 (in a spreadsheet, 'CSV UTF-8')")

@@ -98,6 +98,9 @@ def _identity(job: Job, start: Start) -> dict[str, Any]:
     for sample in job.samples:
         plates = [(plate.box, plate.quad, plate.text, plate.rows) for plate in sample.plates]
         labels.update(ascii((sample.image, plates, sample.unplaced_texts, sample.group, sample.split)).encode())
+    outlines = [plate.outline for sample in job.samples for plate in sample.plates if plate.outline is not None]
+    if outlines and start.spec.design:  # the default models learn nothing from them
+        labels.update(ascii(outlines).encode())
     options = asdict(job.options)
     tuning = options.pop("tuning")
     return {

@@ -12,6 +12,7 @@ import torch
 from torch import nn
 
 from platewise.errors import ModelError
+from platewise.networks.precision import mixed_precision
 from platewise.training.batches import stream_batches
 from platewise.training.cluster import Cluster
 from platewise.training.recipe import Batch, Figures, Forward, Recipe
@@ -174,5 +175,4 @@ def passed_mark(before: float, after: float, marks: int) -> bool:
 def _fast_forward(network: nn.Module, device: torch.device, compiled: bool) -> Forward:
     # The networks are so small that launching their kernels takes longer than running them: replay CUDA graphs.
     run = torch.compile(network, mode="reduce-overhead") if compiled else network
-    mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=mixed)(run)
+    return mixed_precision(device)(run)

@@ -1,7 +1,6 @@
 """The folder that a run writes to, and resumes from."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from platewise.errors import DataError, OptionError
 from platewise.training.curves import curves_csv, curves_svg
 from platewise.training.loop import Journal
 from platewise.training.state import Record
+from platewise.writing import write_atomically
 
 FORMAT_VERSION = 1
 RUN_FILE, CHECKPOINT_FILE = "run.json", "checkpoint.safetensors"
@@ -79,13 +79,3 @@ class RunFolder(Journal):
                 f"{self.folder}: this folder holds another run, which differs in {', '.join(changed)} "
                 f"(see its {RUN_FILE}); repeat that command to resume it, or name a new folder with --out"
             )
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """A kill or a power cut leaves the old file or the new one, never a part."""
-    unfinished = path.with_name(".unfinished")
-    with unfinished.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
