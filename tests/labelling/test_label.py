@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -67,6 +68,13 @@ def test_folders_that_are_not_this_runs_are_refused(photos, tmp_path, capsys):
     assert label(photos, "--out", tmp_path / "out") == 1
     causes = ["outside", "other files", "another region", "newer platewise"]
     assert all(cause in line for cause, line in zip(causes, capsys.readouterr().err.splitlines(), strict=True))
+
+
+def test_without_the_extra_it_names_both_ways_out(photos, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "platewise.sam.outliner", None)
+    assert main(["label", str(photos)]) == 1
+    assert "[sam]', or give --no-sam" in capsys.readouterr().err
+    assert label(photos) == 0
 
 
 def test_a_box_gets_corners_and_keeps_what_it_had(photos, pipeline):

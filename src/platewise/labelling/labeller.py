@@ -9,6 +9,7 @@ import numpy as np
 
 from platewise.datasets.placing import place_texts
 from platewise.datasets.sample import PlateLabel, Sample
+from platewise.errors import ModelError
 from platewise.imaging.geometry import Box, Quad, iou, quad_to_box
 from platewise.imaging.picture import Picture
 from platewise.reading.devices import DEFAULT_DEVICE, loading_for
@@ -30,8 +31,10 @@ def sam_outline(base: str, threads: int, device: str = DEFAULT_DEVICE) -> Outlin
 
     @cache
     def load() -> Outline:
-        from platewise.sam.outliner import Outliner
-
+        try:
+            from platewise.sam.outliner import Outliner
+        except ModuleNotFoundError as error:
+            raise ModelError(f"outlining needs {error.name}: pip install '.[sam]', or give --no-sam") from error
         with loading_for(device):
             return Outliner(base, threads).corners
 
