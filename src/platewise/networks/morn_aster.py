@@ -102,7 +102,7 @@ class MornAster(SequenceNetwork):
         hidden = scaled(HIDDEN_UNITS)
         self.decoders = nn.ModuleList(AttentionDecoder(classes, channels, hidden) for _ in range(directions))
         self.upper_classes, self.lower_classes = nn.Linear(channels, classes), nn.Linear(channels, classes)
-        self.register_load_state_dict_pre_hook(_drop_parts_left_out)  # type: ignore[no-untyped-call]
+        self.register_load_state_dict_pre_hook(_drop_parts_left_out)
 
     def forward(self, rgb: Tensor, previous: Sequence[Tensor]) -> tuple[list[Spelling], Tensor]:
         columns = self.encode(rgb)

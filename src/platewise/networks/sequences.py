@@ -143,6 +143,6 @@ class _Exported(nn.Module):
 
 def _compiled_loop(decoder: Decoder, features: Tensor) -> Loop:
     example = (*decoder.start(features), torch.tensor([END]))
-    step = torch.jit.trace(lambda *given: decoder.step(*given), example, check_trace=False)  # type: ignore[no-untyped-call]
+    step = torch.jit.trace(lambda *given: decoder.step(*given), example, check_trace=False)
     compiled = torch.jit.script(_greedy_loop(step))
     return lambda memory, state: compiled(memory, state)  # a copy of the module cannot copy a compiled function

@@ -15,9 +15,9 @@ DESIGNED_SHARE = 0.8  # the others are drawn like any plate of their shape
 class Design(NamedTuple):
     paper: Colour
     ink: Colour
-    above: tuple[str, ...] = ()
+    above: tuple[str, ...] = ("",)
     """The small lines to choose from. They are no part of the registration."""
-    below: tuple[str, ...] = ()
+    below: tuple[str, ...] = ("",)
     band: Colour | None = None
     """Down the left side, with a monogram."""
     band_name: str = ""
@@ -60,10 +60,10 @@ def print_design(easel: Easel, design: Design, row_count: int) -> Area:
     edge = dice.uniform(0.06, 0.12) if row_count > 1 else dice.uniform(0.14, 0.24)
     room = Area(left + dice.uniform(0.02, 0.07), edge, dice.uniform(0.93, 0.98), 1 - edge)
     height = dice.uniform(0.1, 0.17)
-    if above := design.above and dice.choice(design.above):
+    if above := dice.choice(design.above):
         _small_line(easel, above, room._replace(top=0.07, bottom=0.07 + height))
         room = room._replace(top=0.07 + height + dice.uniform(0.04, 0.09))
-    if below := design.below and dice.choice(design.below):
+    if below := dice.choice(design.below):
         _small_line(easel, below, room._replace(top=0.92 - height, bottom=0.92))
         room = room._replace(bottom=0.92 - height - dice.uniform(0.04, 0.09))
     if dice.chance(0.7):

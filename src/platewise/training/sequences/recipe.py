@@ -6,6 +6,7 @@ training only, a CTC layer therefore teaches the encoder, and shows the decoders
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,7 @@ class SequenceRecipe(Recipe):
 
     def _read(self, network: nn.Module, crops: Tensor) -> Tensor:
         assert isinstance(network, SequenceNetwork)
-        outputs = (output.cpu().numpy() for output in network.read(as_pixels(crops)))
-        readings = [steps.decode(*spelt, self._alphabet) for spelt in zip(*outputs, strict=True)]
+        probabilities, upper = (output.cpu().numpy() for output in network.read(as_pixels(crops)))
+        readings = map(partial(steps.decode, alphabet=self._alphabet), probabilities, upper)
         targets = [encode(hypotheses[0].rows if hypotheses else (), self._alphabet) for hypotheses in readings]
         return torch.from_numpy(np.stack(targets))
