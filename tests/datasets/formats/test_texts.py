@@ -77,10 +77,24 @@ def test_counters_and_hashes_are_not_texts(scan, pattern, count):
     assert not any(sample.labelled for sample in dataset.samples)
 
 
-@pytest.mark.parametrize("labels", [{"a.json": '{"shapes": []}'}, {"a.txt": "10 20 110 60"}, {"plates.xlsx": "PK"}])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"a.json": '{"shapes": []}'},
+        {"a.txt": "10 20 110 60"},
+        {"plates.xlsx": "PK"},
+        {"labels.txt": ""},
+        {"annotations/train.json": '{"images": [{"id": 1'},
+    ],
+)
 def test_labels_of_an_unknown_kind_are_not_passed_over_in_silence(scan, labels):
     [fault] = scan({"a.jpg": PHOTO} | labels).faults
     assert "not recognised" in fault.problem
+
+
+def test_indented_json_gets_one_fault_that_names_the_cause(scan):
+    [fault] = scan({"a.jpg": PHOTO, "labels.jsonl": '[\n {\n  "image": "a.jpg"\n }\n]'}).faults
+    assert "each picture's object on one line" in fault.problem
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """Pictures without labels."""
 
+import re
 from collections.abc import Iterator
 
 from platewise.datasets.formats.files import Files
 from platewise.datasets.sample import Sample
+
+_NAMED_AS_LABELS = re.compile("label|annotation|instances", re.IGNORECASE)
 
 
 def recognises(files: Files) -> bool:
@@ -11,7 +14,9 @@ def recognises(files: Files) -> bool:
 
 
 def read(files: Files) -> Iterator[Sample]:
-    unread = [name for name in files.with_suffix(".json", ".txt", ".xml") if files.twin_picture(name)]
+    # An export that failed leaves an empty or cut-off file, which no format recognises.
+    texts = files.with_suffix(".json", ".txt", ".xml")
+    unread = [name for name in texts if files.twin_picture(name) or _NAMED_AS_LABELS.search(name)]
     unread += files.with_suffix(".jsonl", ".ods", ".xls", ".xlsx")
     if unread:
         problem = "these labels were not recognised; `platewise data check --help` lists the formats"

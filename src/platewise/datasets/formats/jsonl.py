@@ -29,7 +29,10 @@ def read(files: Files) -> Iterator[Sample]:
     for name in _label_files(files):
         split = None if files.chosen else split_of_label_file(name)
         with files.attempt(name):
-            for line, text in files.lines(name):
+            lines = files.lines(name)
+            if lines and lines[0][1] in ("[", "{"):
+                raise LabelError("this is JSON spread over lines; write each picture's object on one line")
+            for line, text in lines:
                 with files.attempt(name, line):
                     record = json_object(text)
                     yield _sample(files, {"split": split} | record, name, line)

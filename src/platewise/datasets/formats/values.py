@@ -112,7 +112,10 @@ def bounds(outline: Sequence[Point]) -> list[float]:
 
 def check_stated_size(store: Store, picture: str, width: object, height: object) -> None:
     """Boxes drawn on a picture of another size, or before it was turned upright, are in the wrong place."""
-    stated = number(width or 0), number(height or 0)
+    try:
+        stated = number(width or 0), number(height or 0)
+    except LabelError:
+        raise LabelError(f"the size of {picture} is given as {quoted(width)} x {quoted(height)}") from None
     if all(stated) and stated != (actual := picture_size(store, picture)):
         raise LabelError(
             f"the labels are for {stated[0]:g} x {stated[1]:g} pixels, but {picture} is {actual[0]} x {actual[1]}"
