@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
@@ -25,12 +26,13 @@ def load_sam(base: str, side: int) -> SamModel:
         if not isinstance(config, SamConfig):
             raise ValueError(f"it is of type {config.model_type!r}")
         with _quiet():
-            sam, report = SamModel.from_pretrained(
+            loaded: Any = SamModel.from_pretrained(
                 folder, attn_implementation="sdpa", dtype=torch.float32, output_loading_info=True
             )
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{base}: cannot be loaded as a Segment Anything model ({cause})") from error
+    sam, report = loaded
     if report["missing_keys"]:
         raise ModelError(f"{base}: its weights lack {min(report['missing_keys'])}")
     _set_input_side(sam, side)
@@ -58,7 +60,8 @@ def _third(fused: nn.Linear, index: int) -> nn.Linear:
 
 def _set_input_side(sam: SamModel, side: int) -> None:
     """Interpolate the absolute positions. Attention does so itself for its relative ones."""
-    encoder, patch = sam.vision_encoder, sam.config.vision_config.patch_size
+    encoder, config = sam.vision_encoder, cast(Any, sam.config)
+    patch = config.vision_config.patch_size
     if side % patch:
         raise OptionError(f"--input-size must be a multiple of {patch}, not {side}")
     grid = side // patch
@@ -69,7 +72,7 @@ def _set_input_side(sam: SamModel, side: int) -> None:
     encoder.patch_embed.image_size = side, side
     sam.prompt_encoder.input_image_size = side
     sam.prompt_encoder.image_embedding_size = grid, grid
-    sam.config.prompt_encoder_config.image_embedding_size = grid
+    config.prompt_encoder_config.image_embedding_size = grid
 
 
 @contextmanager

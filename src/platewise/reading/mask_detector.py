@@ -1,6 +1,5 @@
 """Detectors of kind `masks`: the whole picture in, stretched to one size; a probability for each pixel out."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -35,10 +34,7 @@ class MaskDetector:
         return np.asarray(self._network.run(stretch(picture, self._size)[None])[0][0], np.float32)
 
     def detect(self, picture: Picture, threshold: float) -> list[Detection]:
-        # Even the faintest smudge has a mean probability above the edge's, so that is where scores start from 0.
-        found = detections_in(self.segment(picture), picture.size, EDGE_PROBABILITY)
-        scored = (replace(one, score=(one.score - EDGE_PROBABILITY) / (1 - EDGE_PROBABILITY)) for one in found)
-        return [one for one in scored if one.score >= threshold]
+        return detections_in(self.segment(picture), picture.size, threshold)
 
 
 def stretch(picture: Picture, size: Size) -> Image:
@@ -47,6 +43,10 @@ def stretch(picture: Picture, size: Size) -> Image:
 
 
 def detections_in(mask: Mask, size: Size, threshold: float) -> list[Detection]:
-    """The plates in a mask that spans a picture of `size`. Each scores its mean probability."""
-    regions = find_regions(mask, size, cut=EDGE_PROBABILITY)
-    return [Detection(found.box_xyxy, found.score, found.corners) for found in regions if found.score >= threshold]
+    """The plates in a mask that spans a picture of `size`, scored by their mean probability."""
+    # Even the faintest smudge has a mean probability above the edge's, so that is where scores start from 0.
+    scored = (
+        Detection(found.box_xyxy, (found.score - EDGE_PROBABILITY) / (1 - EDGE_PROBABILITY), found.corners)
+        for found in find_regions(mask, size, cut=EDGE_PROBABILITY)
+    )
+    return [one for one in scored if one.score >= threshold]
