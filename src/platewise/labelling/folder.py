@@ -15,7 +15,7 @@ from platewise.datasets.formats.jsonl import FILE_NAME, write_labels
 from platewise.datasets.sample import Sample
 from platewise.datasets.stores import Store
 from platewise.errors import DataError, OptionError
-from platewise.writing import write_atomically
+from platewise.writing import earlier_settings, write_atomically
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "labelling.json"
@@ -88,17 +88,8 @@ class LabelFolder:
         return names
 
     def _refuse_if_foreign(self) -> None:
-        if self.folder.is_file():
-            raise OptionError(f"{self.folder}: --out names a file, not a folder")
-        if all(entry.name.startswith(".") for entry in self.folder.glob("*")):
+        if (earlier := earlier_settings(self.folder / SETTINGS_FILE, FORMAT_VERSION)) is None:
             return
-        try:
-            earlier = json.loads((self.folder / SETTINGS_FILE).read_bytes())
-            version = earlier.pop("format")
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            raise OptionError(f"{self.folder}: this folder holds other files; name a new one with --out") from None
-        if version != FORMAT_VERSION:
-            raise DataError(f"{self.folder / SETTINGS_FILE}: format {version!r} needs a newer platewise")
         if changed := sorted(
             name for name in earlier | self._settings if earlier.get(name) != self._settings.get(name)
         ):

@@ -13,7 +13,7 @@ from platewise.errors import DataError, OptionError
 from platewise.training.curves import curves_csv, curves_svg
 from platewise.training.loop import Journal
 from platewise.training.state import Record
-from platewise.writing import write_atomically
+from platewise.writing import earlier_settings, write_atomically
 
 FORMAT_VERSION = 1
 RUN_FILE, CHECKPOINT_FILE = "run.json", "checkpoint.safetensors"
@@ -63,17 +63,8 @@ class RunFolder(Journal):
         write_atomically(self.folder / name, content)
 
     def _refuse_if_foreign(self) -> None:
-        if self.folder.is_file():
-            raise OptionError(f"{self.folder}: --out names a file, not a folder")
-        if all(entry.name.startswith(".") for entry in self.folder.glob("*")):
+        if (earlier := earlier_settings(self.folder / RUN_FILE, FORMAT_VERSION)) is None:
             return
-        try:
-            earlier = json.loads((self.folder / RUN_FILE).read_bytes())
-            version = earlier["format"]
-        except (OSError, ValueError, KeyError, TypeError):
-            raise OptionError(f"{self.folder}: this folder holds other files; name a new one with --out") from None
-        if version != FORMAT_VERSION:
-            raise DataError(f"{self.folder / RUN_FILE}: format {version!r} needs a newer platewise")
         if changed := [name.replace("_", " ") for name, value in self._identity.items() if earlier.get(name) != value]:
             raise OptionError(
                 f"{self.folder}: this folder holds another run, which differs in {', '.join(changed)} "
