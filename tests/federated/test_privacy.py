@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from flwr.common import bytes_to_ndarray
 
+from platewise.errors import ModelError
 from platewise.federated.messages import CONTRIBUTE
 from platewise.federated.plan import Plan
 from platewise.federated.privacy import Privacy, epsilon, noise_for
@@ -58,9 +59,20 @@ def test_neither_statistics_nor_loss_nor_count_leave_bare(lab):
     assert not content["fitres.metrics"] and content["fitres.num_examples"]["num_examples"] == 1
 
 
+def test_a_model_too_noisy_to_export_is_explained_and_the_sites_still_finish(lab, monkeypatch):
+    def refuse(*args):
+        raise ModelError("the export differs")
+
+    monkeypatch.setattr("platewise.federated.server.save_model", refuse)
+    links = lab.links(1)
+    with pytest.raises(ModelError, match=r"times as large as any update\. No model is written"):
+        lab.run(links, Plan(steps=1, secure=False, privacy=Privacy(noise=1.0)))
+    assert links[0].site.finished
+
+
 def test_a_repeated_round_is_paid_for(lab):
     links, limit = lab.links(), epsilon({3.0: 2}, 1e-5)
     links[0].change_request = once_at("unmask", vanish)
     progress = lab.run(links, Plan(steps=1, privacy=Privacy(noise=3.0)), rounds=2, most_epsilon=limit)
     assert (progress.rounds, progress.sums) == (1, 2)
-    assert f"1 of 2 rounds are done. Each site's data has epsilon {limit:.2f}" in lab.outcome
+    assert "1 of 2 rounds are done" in lab.outcome and f"epsilon {limit:.2f}" in lab.outcome

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from platewise.datasets.loading import Dataset
+from platewise.errors import ModelError
 from platewise.federated.card import federated_card, outcome
 from platewise.federated.errors import FederationError, RoundError
 from platewise.federated.federation import Federation
@@ -189,13 +190,16 @@ class Server:
         if progress.record.kept_step != progress.record.step:  # the rounds may have been cut, or `keep_last` added
             self._keep_if_no_worse()
         self._save()
-        load_vector(start.network, progress.kept)
-        save_model(self.federation.out, start.network.eval(), start.spec)
         card = federated_card(self.federation, start, progress)
-        self._folder.write(CARD_FILE, card.encode())
         if self._weights:
             self._enrol()
         self.hub.ask(self._weights, FINISH, holding({"weights": _packed(progress.kept), "card": card}))
+        load_vector(start.network, progress.kept)
+        try:
+            save_model(self.federation.out, start.network.eval(), start.spec)
+        except ModelError as error:  # weights that are all noise give outputs which rounding alone decides
+            raise ModelError(f"{outcome(self.federation, progress)} No model is written: {error}") from error
+        self._folder.write(CARD_FILE, card.encode())
 
 
 def _packed(weights: Vector) -> bytes:
