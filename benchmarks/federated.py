@@ -25,6 +25,7 @@ from platewise import Pipeline
 from platewise.datasets.loading import load_dataset
 from platewise.datasets.sample import Sample
 from platewise.datasets.splits import select
+from platewise.errors import ModelError
 from platewise.evaluation.charts import HEIGHT, WIDTH, line_chart
 from platewise.evaluation.metrics import METRICS
 from platewise.evaluation.report import Report
@@ -40,6 +41,7 @@ from platewise.federated.server import Server
 from platewise.federated.simulation import Partition, simulate
 from platewise.federated.site import Site, SiteOptions
 from platewise.federated.transport import TlsHub
+from platewise.reading.folders import SPEC_FILE
 from platewise.training.cluster import Cluster
 from platewise.training.job import Job, limit_threads, train
 from platewise.training.loop import LoopSettings
@@ -71,7 +73,10 @@ def train_runs(args: argparse.Namespace) -> None:
             limit = privacy and epsilon({privacy.noise: run}, privacy.delta)
             plan = Plan(steps, {"learning_rate": RATE}, privacy=privacy)
             federation = Federation(plan, rounds, out, "unet", design=DESIGN, most_epsilon=limit, threads=1)
-            print(simulate(federation, [data], Partition(SITES), Cluster(torch.device("cpu")), print))
+            try:
+                print(simulate(federation, [data], Partition(SITES), Cluster(torch.device("cpu")), print))
+            except ModelError as error:  # a model that drowned in noise is a result too
+                print(error)
         else:
             own, sites = ([data], SITES) if name == "central" else ([shares[ALONE.index(name)], held_out], 1)
             loop = LoopSettings(Budget(steps=sites * ROUNDS * STEPS))
@@ -83,7 +88,9 @@ def report(args: argparse.Namespace) -> None:
     outlines = select(load_dataset(args.quads).samples, splits=["test"])
     scenes = load_dataset(args.scenes).samples
     boxed = select([sample for sample in scenes if sample.plates], limit=args.limit)
-    models = {name: args.runs / name for name in RUNS if (args.runs / name).is_dir()} | {"box detector": None}
+    models = {name: args.runs / name for name in RUNS if (args.runs / name / SPEC_FILE).is_file()} | {
+        "box detector": None
+    }
     print(f"{len(outlines)} photos with outlines, then {len(boxed)} with boxes")
     row("", *(METRICS[name].title for name in OUTLINE_METRICS), "Dice's interval", "Dice on boxes", "F1 of boxes")
     for name, folder in models.items():
@@ -94,16 +101,11 @@ def report(args: argparse.Namespace) -> None:
         row(name, *cells[:-2], f"{figures[0].low:.3f} to {figures[0].high:.3f}", *cells[-2:])
 
     texts = select(scenes, sources=READ_SOURCES)
-    print(f"\nend to end, on the {len(texts)} photos of {', '.join(READ_SOURCES)}")
-    row("detector", "reader", "found", "read exactly", "edits per character")
-    for detector, reader in (
-        ("mean", "tesseract"),
-        ("mean", None),
-        ("box detector", "tesseract"),
-        ("box detector", None),
-    ):
-        figures = measure(Pipeline(detector=models[detector], reader=reader, threads=1), texts, "both")
-        row(detector, reader or "shipped", *(f"{figures[name].value:.3f}" for name in ("recall", "accuracy", "cer")))
+    print(f"\nthe federated mean end to end, on the {len(texts)} photos of {', '.join(READ_SOURCES)}")
+    row("reader", "found", "read exactly", "edits per character")
+    for reader in ("tesseract", None):
+        figures = measure(Pipeline(detector=models["mean"], reader=reader, threads=1), texts, "both")
+        row(reader or "shipped", *(f"{figures[name].value:.3f}" for name in ("recall", "accuracy", "cer")))
     draw_curves(args.runs)
 
 
