@@ -23,7 +23,8 @@ def test_every_format_converts_and_loads_again(tmp_path, format, to):
         assert after.split == (before.split or ("train" if to == "yolo" else None))
         for old, new in zip(before.plates, after.plates, strict=True):
             assert new.box == pytest.approx(old.box, abs=0.01)
-            assert to == "yolo" or (new.text, new.quad) == (old.text, old.quad)
+            assert to == "yolo" or (new.text, set(new.polygon)) == (old.text, set(old.polygon))
+            assert to == "yolo" or old.outline or new.quad == old.quad
 
 
 def test_pycocotools_reads_our_coco(tmp_path):

@@ -18,6 +18,9 @@ LOG_ROUTES = [
     ("PUT", "/v1/events/{id}/correction"),
     ("GET", "/v1/sources"),
     ("GET", "/v1/corrections"),
+    ("GET", "/v1/review"),
+    ("GET", "/v1/review/{id}/crop"),
+    ("PUT", "/v1/review/{id}"),
     ("GET", "/metrics"),
 ]
 READING_ROUTES = [("POST", "/v1/read"), ("POST", "/v1/plate-reader/"), ("POST", "/v1/vision/alpr")]

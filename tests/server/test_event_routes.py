@@ -32,7 +32,7 @@ def found(client, **params):
 
 
 def test_the_described_schema_is_the_events_own():
-    assert set(schemas.PostedEvent.model_fields) == set(event().to_dict(crop=True))
+    assert set(schemas.PostedEvent.model_fields) == {*event().to_dict(crop=True), "vehicle"}
     assert set(schemas.PostedStatus.model_fields) == set(SourceStatus("source_up", "gate").to_dict())
 
 

@@ -22,7 +22,7 @@ def test_the_answer_is_the_librarys(client, car, pipeline):
     [ours], [theirs] = answer["plates"], pipeline.read(car)
     assert (ours["text"], answer["width"], answer["height"]) == ("PW482KT", 960, 640)
     assert ours["box"] == pytest.approx(theirs.box, abs=0.2)
-    assert set(ours) == set(theirs.to_dict()) == set(read.Plate.model_fields)
+    assert set(ours) == set(theirs.to_dict()) == set(read.Plate.model_fields) - {"vehicle"}
 
 
 @pytest.mark.parametrize(

@@ -184,7 +184,7 @@ def test_signals_flush_open_tracks_even_if_the_camera_is_silent(mjpeg, tmp_path,
         process.send_signal(number)
         out, err = process.communicate()
 
-    assert (process.returncode, "Traceback" in err) == (code, False)
+    assert (process.returncode, "Traceback" in err) == (code, False), err
     assert [(line["type"], line["id"]) for line in map(json.loads, out.splitlines())] == [("ended", seen["id"])]
     assert [event.text for event in watch(tmp_path / "live.mp4")] == ["KT482AB"]
 

@@ -25,7 +25,7 @@ _SKIP_SECONDS = 1.0  # a backlog this old is dropped when a key frame comes
 _MOST_DELAY_SECONDS = 3.0  # and one this old at once, although nothing can be decoded until a key frame
 _LONGEST_KEY_FRAME_WAIT_SECONDS = 10.0  # some encoders refresh the picture bit by bit, and never send one
 _MOST_WAITING = 2000  # packets, for a source that sends faster than it plays
-_POLL_SECONDS = 0.1
+_POLL_SECONDS, _PARTING_SECONDS = 0.1, 0.5
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes up 25 frames a second for these
 
 
@@ -57,7 +57,12 @@ class Stream:
 
     def __iter__(self) -> Iterator[Frame | SourceStatus]:
         # A daemon, because nothing can interrupt FFmpeg while it waits for a silent camera.
-        threading.Thread(target=self._receive, name="platewise-receiver", daemon=True).start()
+        receiver = threading.Thread(target=self._receive, name="platewise-receiver", daemon=True)
+        receiver.start()
+        yield from self._received()
+        receiver.join(_PARTING_SECONDS)  # a thread that is busy in FFmpeg as Python exits can crash the process
+
+    def _received(self) -> Iterator[Frame | SourceStatus]:
         is_up = None
         while not self._stop.is_set():
             with self._changed:

@@ -77,6 +77,8 @@ class Watcher:
             self.stop()
             while running:
                 running -= self._messages.get() is _DONE
+            for worker in workers:
+                worker.join()  # it may still be freeing its decoder, and Python must not exit meanwhile
         if interruption:
             raise interruption
 
