@@ -22,6 +22,7 @@ from platewise.datasets.loading import load_dataset
 from platewise.evaluation.report import Report, percent
 from platewise.evaluation.running import Outcome
 from platewise.labelling.labeller import Labeller, sam_outline
+from platewise.reading.verdict import DEFAULT_THRESHOLD
 from platewise.sam.detector import SamDetector
 
 SOURCE, LABELLED, TESTED, ABROAD, UNLABELLED = "vn-quads", 60, 80, 60, 100
@@ -56,8 +57,9 @@ def measure(data: Path, *models: Path) -> None:
         picture.at_least(1)  # decoding is not timed
         for name, pipeline in pipelines.items():
             began = time.process_time()
-            outcomes[name].append(Outcome(sample, pipeline.detect(picture), stage="detector"))
+            pipeline.detector.detect(picture, DEFAULT_THRESHOLD)  # as it is used; weak finds cost close-ups
             seconds[name].append(time.process_time() - began)
+            outcomes[name].append(Outcome(sample, pipeline.detect(picture), stage="detector"))
     for name, own in outcomes.items():
         metrics = Report.of(own).overall.metrics
         figures = ", ".join("{} {} ({})".format(metric, *percent(metrics.get(metric))) for metric in METRICS)
