@@ -40,6 +40,13 @@ def test_openvino_is_not_given_int8(monkeypatch):
         runtime.open_session(SHIPPED / "detector" / INT8_FILE, 1, devices.DEVICES["openvino"])
 
 
+def test_a_picture_beyond_1080p_is_searched_in_float(pipeline):
+    exact = Pipeline(device="cpu-float")
+
+    assert pipeline.detect(car(3)) == exact.detect(car(3))
+    assert pipeline.detect(car()) != exact.detect(car())
+
+
 def test_an_unknown_device_lists_the_known_ones():
     with pytest.raises(OptionError, match="cuda, tensorrt"):
         Pipeline(device="gpu")

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 def _export_model(args: argparse.Namespace) -> None:
     from platewise.imaging.files import find_images
     from platewise.networks.registry import load_network
-    from platewise.training.export import save_model
+    from platewise.training.export import graphs_of, save_model
     from platewise.training.quantising import to_int8_onnx
 
     if args.out.exists() and any(args.out.iterdir()):
@@ -51,6 +51,8 @@ def _export_model(args: argparse.Namespace) -> None:
     is_shipped = args.model in ("detector", "reader") and not Path(args.model).exists()
     source = SHIPPED / args.model if is_shipped else find_model(args.model)
     network, spec = load_network(source)
+    if not graphs_of(network, spec):
+        raise OptionError(f"{args.model}: this {spec.network} has no ONNX graph to export")
     graph, outcome = None, "ONNX in float, which agrees with PyTorch"
     if args.int8:
         graph, agreement = to_int8_onnx(network, spec, list(find_images(args.photos)))

@@ -95,7 +95,8 @@ class _Relay:
             arrays = [bytes_to_ndarray(part) for part in _settings(reply)[Key.MASKED_PARAMETERS]]
         except (ValueError, KeyError, TypeError, EOFError):
             arrays = []
-        fits = [(array.shape, array.dtype) for array in arrays] == [((1,), np.int64), ((self._size,), np.int64)]
+        whole = np.dtype(np.int64)
+        fits = [(array.shape, array.dtype) for array in arrays] == [((1,), whole), ((self._size,), whole)]
         if not fits:
             self._hub.say(f"{link.name} is left out: the update has the wrong shape")
         return fits

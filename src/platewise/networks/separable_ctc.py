@@ -1,4 +1,4 @@
-"""`separable-ctc`: depthwise separable convolutions, a BiLSTM and CTC. See docs/papers/separable-ctc.md."""
+"""`separable-ctc`: depthwise separable convolutions, a BiLSTM and CTC. See docs/papers.md."""
 
 import torch
 from torch import Tensor, nn

@@ -100,7 +100,8 @@ class Yolo(nn.Module):
 
 def decode(output: Tensor, stride: int, anchor: tuple[int, int]) -> Tensor:
     """Equations 2 to 5: from a map (N, rows, columns, 5) to its boxes in pixels."""
-    centre = (output[..., :2].sigmoid() + cell_offsets(*output.shape[1:3], output.device)) * stride
+    rows, columns = output.shape[1:3]
+    centre = (output[..., :2].sigmoid() + cell_offsets(rows, columns, output.device)) * stride
     sides = output.new_tensor(anchor) * output[..., 2:4].clamp(-LARGEST_LOG_FACTOR, LARGEST_LOG_FACTOR).exp()
     return torch.cat([centre - sides / 2, centre + sides / 2], -1)
 

@@ -27,6 +27,7 @@ PADDING_GREY = (114, 114, 114)
 WELL_SEEN_WIDTH, DOUBTFULLY_WIDE = 40, 220
 LEAST_OVERVIEW_SCALE = 1 / 3  # so that a plate of 60 px is noticed in any picture up to 13 megapixels
 MOST_OVERVIEW_PIXELS = 1_500_000
+MOST_PIXELS_FOR_INT8 = 2_500_000  # beyond 1080p, plates at the limit of sight are the point, and int8 loses 1% of them
 HINT_SCORE, SURE_SCORE = 0.14, 0.78
 PIXELS_PER_DOUBT = 25_000  # of the overview: bounds the close-ups, and so the time, that a cluttered picture takes
 CLOSE_UP_SIZE, CLOSE_UP_PLATE_WIDTH = (128, 96), 52
@@ -41,6 +42,7 @@ class BoxDetector:
     def __init__(self, folder: Path, threads: int) -> None:
         self._usual_pixels = math.prod(ModelSpec.load(folder).input_size)
         self._network = Network(folder / ONNX_FILE, threads, {"boxes": 4})
+        self._float_network = self._network.in_float()
 
     def detect(self, picture: Picture, threshold: float) -> list[Detection]:
         scale = self._overview_scale(picture)
@@ -63,7 +65,7 @@ class BoxDetector:
 
     def _search(self, view: Image, picture: Picture, threshold: float, border: int = 0) -> list[Detection]:
         """Search a resized copy of the whole picture."""
-        scores, boxes = self._run(view, border)
+        scores, boxes = self._run(view, picture, border)
         to_picture = np.array([picture.size[0] / view.shape[1], picture.size[1] / view.shape[0]] * 2, np.float32)
         likely = scores >= threshold
         return list(merge_cells(scores[likely], boxes[likely] * to_picture, picture))
@@ -94,16 +96,17 @@ class BoxDetector:
         x0, y0 = np.maximum((centre - reach) * decoded_scale, 0).astype(int)
         x1, y1 = np.ceil((centre + reach) * decoded_scale).astype(int)
         view = shrink(rgb[y0:y1, x0:x1], scale / decoded_scale)
-        scores, boxes = self._run(view[: CLOSE_UP_SIZE[1], : CLOSE_UP_SIZE[0]])
+        scores, boxes = self._run(view[: CLOSE_UP_SIZE[1], : CLOSE_UP_SIZE[0]], picture)
         likely = scores >= HINT_SCORE
         boxes = (boxes[likely] / scale + np.array([x0, y0, x0, y0]) / decoded_scale).astype(np.float32)
         same = containment(boxes, hint.box_xyxy) > 0.3
         return next(merge_cells(scores[likely][same], boxes[same], picture), Detection(hint.box_xyxy, 0.0))
 
-    def _run(self, view: Image, border: int = 0) -> tuple[NDArray[np.float32], Box]:
+    def _run(self, view: Image, picture: Picture, border: int = 0) -> tuple[NDArray[np.float32], Box]:
         below, right = (border + -(side + 2 * border) % STRIDE for side in view.shape[:2])
         padded = cv2.copyMakeBorder(view, border, below, border, right, cv2.BORDER_CONSTANT, value=PADDING_GREY)
-        scores, boxes = self._network.run(np.asarray(padded, np.uint8)[None])
+        network = self._float_network if math.prod(picture.size) > MOST_PIXELS_FOR_INT8 else self._network
+        scores, boxes = network.run(np.asarray(padded, np.uint8)[None])
         return scores[0], boxes[0] - border if border else boxes[0]
 
 

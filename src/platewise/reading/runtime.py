@@ -8,8 +8,8 @@ from onnxruntime import InferenceSession
 
 from platewise.errors import ModelError
 from platewise.reading.batching import Batcher, Outputs, Pixels
-from platewise.reading.devices import DEFAULT_DEVICE, DEVICES, Device, current_device
-from platewise.reading.folders import INT8_FILE, SHIPPED, SPEC_FILE
+from platewise.reading.devices import DEFAULT_DEVICE, DEVICES, Device, current_device, loading_for
+from platewise.reading.folders import INT8_FILE, ONNX_FILE, SHIPPED, SPEC_FILE
 from platewise.reading.workers import is_worker
 
 onnxruntime.disable_telemetry_events()  # in case the program loaded ONNX Runtime before platewise
@@ -34,6 +34,13 @@ class Network:
         for name, size in last_axes.items():
             if found.get(name) != size and not isinstance(found.get(name), str):
                 raise ModelError(f"{path}: does not fit {SPEC_FILE}, which calls for {name} of size {size}")
+
+    def in_float(self) -> "Network":
+        """The float twin of a shipped int8 graph. Any other network is its own."""
+        if self._path.name != INT8_FILE:
+            return self
+        with loading_for("cpu-float"):
+            return Network(self._path.with_name(ONNX_FILE), self._threads, {})
 
     def run(self, pixels: Pixels) -> Outputs:
         return (self._batcher or self._run)(pixels)

@@ -76,7 +76,7 @@ def _load(folder: Path) -> Any:
     config, names = AutoConfig.from_pretrained(folder, trust_remote_code=False), None
     backbone = getattr(getattr(config, "backbone_config", None), "backbone", None)
     if backbone in _RESNET_DEPTHS and not getattr(config, "dilation", False):
-        config.backbone_config = ResNetConfig(depths=_RESNET_DEPTHS[backbone], out_indices=[1, 2, 3, 4])
+        config.backbone_config = ResNetConfig(depths=_RESNET_DEPTHS[backbone], out_indices=[1, 2, 3, 4])  # type: ignore[call-arg]
         names = _TIMM_NAMES
     network, report = AutoModelForObjectDetection.from_pretrained(
         folder,

@@ -1,7 +1,7 @@
 """Read crops with `separable-ctc` models, also with the corner model's two uses turned off, and with other readers.
 
-    python benchmarks/separable_ctc.py ../shared/data/dev-crops.zip runs/separable --ablate
-    python benchmarks/separable_ctc.py ../shared/data/dev-crops.zip shipped tesseract --limit 600
+    python benchmarks/readers.py ../shared/data/dev-crops.zip runs/separable --ablate
+    python benchmarks/readers.py ../shared/data/dev-crops.zip shipped tesseract --limit 600
 
 The counts are those of `platewise eval`. "mended" and "spoilt" compare each row with the first, plate by plate. Time
 is CPU time on one thread, with that of any program started, from decoding a crop to its last look.
