@@ -1,17 +1,10 @@
 import pytest
 
-torch = pytest.importorskip("torch")
+pytest.importorskip("torch")
 pytest.importorskip("peft")
 
-from tests.sam.tiny import SIDE, draw_photos, save_tiny_sam, train  # noqa: E402
-
-
-@pytest.fixture(autouse=True, scope="module")
-def one_thread():
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
+from tests.sam.tiny import SIDE, draw_photos, save_tiny_sam, train
+from tests.training.conftest import one_thread  # noqa: F401
 
 
 @pytest.fixture(scope="session")

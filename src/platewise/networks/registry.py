@@ -11,24 +11,15 @@ from platewise.errors import ModelError
 from platewise.networks.storing import Adapted
 from platewise.reading.folders import WEIGHTS_FILE, ModelSpec
 
-# Each module has `build(spec)`. They are imported on demand, as some need extras.
-NETWORKS = {
-    "cell-detector": "cell_detector",
-    "row-reader": "row_reader",
-    "separable-ctc": "separable_ctc",
-    "morn-aster": "morn_aster",
-    "platerec": "platerec",
-    "yolo": "yolo",
-    "unet": "unet",
-    "samlp": "samlp",
-}
+# Each has a module of its name, with `build(spec)`. They are imported on demand, as some need extras.
+NETWORKS = ("cell-detector", "row-reader", "separable-ctc", "morn-aster", "platerec", "yolo", "unet", "samlp")
 
 
 def build_network(spec: ModelSpec) -> nn.Module:
     """A network of the spec's shape. What a model folder stores of it is random."""
     if spec.network not in NETWORKS:
         raise ModelError(f"unknown network {spec.network!r}: the known ones are {', '.join(NETWORKS)}")
-    return resolve_name(f"platewise.networks.{NETWORKS[spec.network]}:build")(spec)
+    return resolve_name(f"platewise.networks.{spec.network.replace('-', '_')}:build")(spec)
 
 
 def load_network(folder: Path, spec: ModelSpec | None = None) -> tuple[nn.Module, ModelSpec]:

@@ -89,9 +89,8 @@ class BoxDetector:
 
     def _close_up(self, picture: Picture, hint: Detection) -> Detection:
         scale = CLOSE_UP_PLATE_WIDTH / max(_longer_side(hint.box_xyxy), CLOSE_UP_PLATE_WIDTH / 3)
-        rgb, decoded_scale = picture.at_least(
-            min(scale, 1) / 2
-        )  # enough to judge by, and it may spare a second decoding
+        # Half the detail is enough to judge by, and it may spare decoding a JPEG again.
+        rgb, decoded_scale = picture.at_least(min(scale, 1) / 2)
         centre, reach = box_to_quad(hint.box_xyxy).mean(0), np.divide(CLOSE_UP_SIZE, 2 * scale)
         x0, y0 = np.maximum((centre - reach) * decoded_scale, 0).astype(int)
         x1, y1 = np.ceil((centre + reach) * decoded_scale).astype(int)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from torch import nn
 
 from platewise.errors import ModelError, OptionError
-from platewise.networks.registry import build_network, load_network
+from platewise.networks.registry import NETWORKS, build_network, load_network
 from platewise.reading.folders import ModelName, ModelSpec, Role, locate_model
 from platewise.training.recipe import Recipe
 from platewise.training.setup import Setup
@@ -18,16 +18,7 @@ Design = Mapping[str, Any]
 """A model's own options, such as its width. They are kept in `ModelSpec.design`."""
 
 # Each package has `recipe.MODEL`. They are imported on demand, as some need extras.
-PACKAGES = {
-    "cell-detector": "detector",
-    "row-reader": "reader",
-    "separable-ctc": "separable_ctc",
-    "morn-aster": "morn_aster",
-    "platerec": "platerec",
-    "yolo": "yolo",
-    "unet": "unet",
-    "samlp": "samlp",
-}
+PACKAGES = {name: name.replace("-", "_") for name in NETWORKS} | {"cell-detector": "detector", "row-reader": "reader"}
 
 
 @dataclass(frozen=True)
