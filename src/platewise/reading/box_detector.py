@@ -21,6 +21,7 @@ from platewise.reading.protocols import Detection
 from platewise.reading.runtime import Network
 
 STRIDE = 32
+COARSE_STRIDE = 128  # leaves few shapes, for a device that is slow to change them
 PADDING_GREY = (114, 114, 114)
 
 # The network notices plates from 18 px wide, judges and boxes them well from 40 px, and has seen none over 370 px.
@@ -102,7 +103,8 @@ class BoxDetector:
         return next(merge_cells(scores[likely][same], boxes[same], picture), Detection(hint.box_xyxy, 0.0))
 
     def _run(self, view: Image, picture: Picture, border: int = 0) -> tuple[NDArray[np.float32], Box]:
-        below, right = (border + -(side + 2 * border) % STRIDE for side in view.shape[:2])
+        stride = COARSE_STRIDE if self._network.fixed_shapes else STRIDE
+        below, right = (border + -(side + 2 * border) % stride for side in view.shape[:2])
         padded = cv2.copyMakeBorder(view, border, below, border, right, cv2.BORDER_CONSTANT, value=PADDING_GREY)
         network = self._float_network if math.prod(picture.size) > MOST_PIXELS_FOR_INT8 else self._network
         scores, boxes = network.run(np.asarray(padded, np.uint8)[None])

@@ -16,6 +16,8 @@ class Device:
     package: str = "onnxruntime"
     options: Mapping[str, str] = field(default_factory=dict)
     """Of the first provider."""
+    fixed_shapes: bool = False
+    """Whether it is slow to go from one shape of input to another."""
 
     @property
     def is_accelerator(self) -> bool:
@@ -24,14 +26,15 @@ class Device:
 
 _CPU, _CUDA = ("CPUExecutionProvider",), ("CUDAExecutionProvider",)
 _OPENVINO = ("OpenVINOExecutionProvider",)
+# By default each session would try all of cuDNN's kernels, and take up to twice the memory that it needs.
+_CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "arena_extend_strategy": "kSameAsRequested"}
 DEVICES = {
     device.name: device
     for device in (
         Device("cpu", _CPU),
         Device("cpu-float", _CPU),
-        # By default cuDNN would try all of its kernels again for each size of picture.
-        Device("cuda", _CUDA, "onnxruntime-gpu", {"cudnn_conv_algo_search": "HEURISTIC"}),
-        Device("tensorrt", ("TensorrtExecutionProvider", *_CUDA), "onnxruntime-gpu"),
+        Device("cuda", _CUDA, "onnxruntime-gpu", _CUDA_OPTIONS, fixed_shapes=True),
+        Device("tensorrt", ("TensorrtExecutionProvider", *_CUDA), "onnxruntime-gpu", fixed_shapes=True),
         Device("openvino", _OPENVINO, "onnxruntime-openvino", {"device_type": "CPU"}),
         Device("openvino-gpu", _OPENVINO, "onnxruntime-openvino", {"device_type": "GPU"}),
         Device("coreml", ("CoreMLExecutionProvider",), "onnxruntime for macOS", {"ModelFormat": "MLProgram"}),

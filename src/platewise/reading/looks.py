@@ -62,7 +62,7 @@ def look_at(reader: Reader, places: Sequence[tuple[Picture, Detection]]) -> list
     """Read all detections together, so that each round of looks is one batch."""
     sights = [Sight(picture, detection, corners_of(detection)) for picture, detection in places]
     legible = [sight for sight in sights if sight.width >= LEAST_WIDTH_FOR_A_LOOK]
-    _look(reader, legible, _first_view)
+    _look(getattr(reader, "glance", None) or reader, legible, _first_view)
     unsure = list(filter(_deserves_second_look, legible))
     _look(reader, unsure, _straightened_view)
     _look(reader, [sight for sight in unsure if HOPELESS < sight.certainty() < SURE_AT_SECOND_LOOK], _other_views)

@@ -1,6 +1,7 @@
 """ONNX Runtime sessions, set up for small networks that take turns."""
 
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 
 import onnxruntime
@@ -9,6 +10,7 @@ from onnxruntime import InferenceSession
 from platewise.errors import ModelError
 from platewise.reading.batching import Batcher, Outputs, Pixels
 from platewise.reading.devices import DEFAULT_DEVICE, DEVICES, Device, current_device, loading_for
+from platewise.reading.fixed_shapes import FixedShapes
 from platewise.reading.folders import INT8_FILE, ONNX_FILE, SHIPPED, SPEC_FILE
 from platewise.reading.workers import is_worker
 
@@ -23,10 +25,13 @@ class Network:
     def __init__(self, path: Path, threads: int, last_axes: dict[str, int]) -> None:
         """`last_axes` names outputs that the file must have, with the size of each one's last axis."""
         self._device, is_shipped = current_device(), path.is_relative_to(SHIPPED)
-        self._path = path.with_name(INT8_FILE) if is_shipped and self._device.name == "cpu" else path
+        int8 = path.with_name(INT8_FILE)
+        self._path = int8 if is_shipped and self._device.name == "cpu" and int8.exists() else path
+        self.fixed_shapes = self._device.fixed_shapes
         self._threads, self._lock = threads, threading.Lock()
         self._sessions: dict[int, InferenceSession] = {}
-        self._batcher = Batcher(self._run) if self._device.is_accelerator else None
+        run = FixedShapes(self._open_for) if self.fixed_shapes else self._run
+        self._batcher = Batcher(run) if self._device.is_accelerator else None
         self.best_batch = ACCELERATOR_BATCH if self._batcher else CPU_BATCH
         if is_shipped and not self._batcher:
             return  # known to be sound, so it can wait until it is used, if it is
@@ -48,6 +53,10 @@ class Network:
     def _run(self, pixels: Pixels) -> Outputs:
         return self.session().run(None, {"pixels": pixels})
 
+    def _open_for(self, shape: tuple[int, ...]) -> InferenceSession:
+        axes = zip(self.session().get_inputs()[0].shape, shape, strict=True)
+        return open_session(self._path, 1, self._device, {name: size for name, size in axes if isinstance(name, str)})
+
     def session(self) -> InferenceSession:
         """For the calling thread."""
         threads = 1 if is_worker() and not self._batcher else self._threads
@@ -57,8 +66,13 @@ class Network:
             return self._sessions[threads]
 
 
-def open_session(model: Path | bytes, threads: int, device: Device = DEVICES[DEFAULT_DEVICE]) -> InferenceSession:
+def open_session(
+    model: Path | bytes, threads: int, device: Device = DEVICES[DEFAULT_DEVICE], axes: Mapping[str, int] = {}
+) -> InferenceSession:
+    """`axes` fixes the lengths of the graph's named axes."""
     options = onnxruntime.SessionOptions()
+    for axis, length in axes.items():
+        options.add_free_dimension_override_by_name(axis, length)
     options.intra_op_num_threads = threads
     # Threads that spin after a run would starve the other network, and burn an idle machine's CPU.
     options.add_session_config_entry("session.force_spinning_stop", "1")

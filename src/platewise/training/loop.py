@@ -102,10 +102,13 @@ class _Loop:
         if cluster.leads:
             self.journal.show(record)
         began, earlier_seconds, saved_at = time.monotonic(), record.seconds, 0.0
+        first_step = record.step
         draw, workers = self.recipe.draw_batch, cluster.spare_cores if settings.workers is None else settings.workers
-        with closing(stream_batches(draw, cluster, settings.seed, record.step, workers, settings.echo)) as feed:
+        with closing(stream_batches(draw, cluster, settings.seed, first_step, workers, settings.echo)) as feed:
             for batch in feed:
                 self._step(batch, record)
+                if settings.compile and record.step == first_step:  # or compiling would use up the warm-up
+                    began = time.monotonic()
                 # All processes follow the leader's clock, or they would stop at different steps.
                 (elapsed,) = cluster.leaders_numbers(time.monotonic() - began)
                 before = record.progress

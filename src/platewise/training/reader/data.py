@@ -23,7 +23,8 @@ from platewise.training.reader.labels import (
 from platewise.training.reader.lookalikes import lookalike_patterns
 from platewise.training.setup import Setup
 
-MOST_PICTURES_TO_STRAIGHTEN = 2000  # more would slow each start, and add little
+MOST_PICTURES_TO_STRAIGHTEN = 2000  # more would slow the start of a short run, and add little to it
+LEAST_BATCH_OF_LONG_RUN = 512
 MOST_UNLABELLED_SHARE = 0.25  # of the real crops in a batch
 
 
@@ -35,7 +36,8 @@ class ReaderData:
 
     def __init__(self, setup: Setup, tuning: Tuning, *, use_unlabelled: bool, straight: bool = False) -> None:
         samples = setup.train if use_unlabelled else list(filter(is_taught, setup.train))
-        plates = cut_plates(samples, setup, straighten=straight or len(samples) <= MOST_PICTURES_TO_STRAIGHTEN)
+        worth_it = len(samples) <= MOST_PICTURES_TO_STRAIGHTEN or tuning.batch >= LEAST_BATCH_OF_LONG_RUN
+        plates = cut_plates(samples, setup, straighten=straight or worth_it)
         if straight:
             plates = [replace(plate, images=plate.images[-1:]) for plate in plates]
         held_out = cut_plates(setup.held_out, setup)
