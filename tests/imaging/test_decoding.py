@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from platewise import ImageError
 from platewise.imaging.decoding import load_picture, load_rgb
+from platewise.imaging.plain_formats import SMALL_FILE_BYTES
 from tests.sample import car
 
 SMALL = car(0.125)
@@ -102,9 +103,31 @@ def test_arrays_of_other_shapes_are_refused(array):
         load_rgb(array)
 
 
+def png_chunk(kind, content):
+    return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+
+
+@pytest.mark.parametrize(("channels", "opacity"), [(3, 255), (4, 255), (4, 0)])
+def test_a_large_png_is_decoded_exactly(channels, opacity):
+    noise = np.random.default_rng(0).integers(0, 256, (211, 203, 4), np.uint8)
+    noise[..., 3] = opacity
+    data = encoded(PIL.Image.fromarray(noise[..., :channels]), "PNG")
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 3
+    late_tag = data[:-12] + png_chunk(b"eXIf", exif.tobytes()[6:]) + data[-12:]
+    expected = noise[..., :3] if opacity else np.full_like(noise[..., :3], 255)
+
+    assert len(data) > SMALL_FILE_BYTES
+    assert np.array_equal(load_rgb(data), expected)
+    assert np.array_equal(load_rgb(late_tag), expected[::-1, ::-1])
+    for damaged in (data[:-400], data[:50_000] + bytes(2000) + data[52_000:]):
+        with pytest.raises(ImageError):
+            load_rgb(damaged)
+
+
 def png_header(width, height):
-    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    return b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + b"\0\0\0\0IDAT"
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")

@@ -13,6 +13,9 @@ from platewise.results import Plate
 
 STDIN = "-"
 
+Outcome = tuple[str, list[Plate] | None, str | None]
+"""A source, its plates, and what went wrong."""
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="a picture, a folder of them, or - for stdin")
@@ -45,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         raise ImageError(f"{', '.join(args.images)}: no pictures there")
     drawings = name_copies(sources, args.draw, (".jpg", ".jpeg", ".png")) if args.draw else {}
 
-    def read(source: str) -> tuple[str, list[Plate] | None, str | None]:
+    def read(source: str) -> Outcome:
         plates = None
         try:
             picture = load_picture(sys.stdin.buffer.read(MAX_BYTES + 1) if source == STDIN else source, name=source)
@@ -58,6 +61,8 @@ def run(args: argparse.Namespace) -> int:
 
     output = _output(args, sources)
     results = map_in_order(read, sources, min(pipeline.threads, len(sources)))
+    if args.crops and not drawings and STDIN not in sources:  # crops are so quick that they gain from batches
+        results = map(_outcome, sources, pipeline.read_many(sources, crop=True))
     status = 0
     for source, plates, error in progress(results, len(sources), "picture"):
         if plates is not None:
@@ -68,6 +73,10 @@ def run(args: argparse.Namespace) -> int:
             complain(error)
             status = 1
     return status
+
+
+def _outcome(source: str, found: list[Plate] | ImageError) -> Outcome:
+    return (source, None, str(found)) if isinstance(found, ImageError) else (source, found, None)
 
 
 def _output(args: argparse.Namespace, sources: list[str]) -> JsonOutput | CsvOutput | TableOutput:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -19,6 +20,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from platewise.errors import ImageError
 from platewise.imaging.geometry import Image
 from platewise.imaging.picture import Jpeg, Picture
+from platewise.imaging.plain_formats import jpeg_size, png_pixels, webp_pixels
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
 ImageLike = Encoded | PIL.Image.Image | NDArray[Any]
@@ -47,10 +49,14 @@ def load_picture(image: ImageLike | Picture, *, bgr: bool = False, name: str | N
         if isinstance(image, PIL.Image.Image):
             return Picture(_from_pil(image))
         data = _read(image)
+        if data.startswith(_JPEG_START) and (size := jpeg_size(data)):
+            _check_size(*size)
+            return Jpeg(data, size, None, name)
         header = _open(data)
         if header.format == "JPEG" and header.mode in ("RGB", "L"):
             return Jpeg(data, header.size, header.getexif().get(PIL.ExifTags.Base.Orientation), name)
-        return Picture(_from_webp(data, header) if header.format == "WEBP" else _from_pil(header))
+        rgb = (webp_pixels if header.format == "WEBP" else png_pixels)(data, header)
+        return Picture(_from_pil(header) if rgb is None else rgb)
 
 
 def open_upright(image: Encoded) -> PIL.Image.Image:
@@ -95,9 +101,10 @@ def _read(image: Encoded) -> bytes:
     if isinstance(image, bytes | bytearray | memoryview):
         size, read = len(image), lambda: bytes(image)
     elif isinstance(image, str | os.PathLike):
-        if Path(image).is_dir():
+        path = Path(image)
+        if stat.S_ISDIR((status := path.stat()).st_mode):
             os.scandir(image).close()  # says why, if it cannot be listed
-        size, read = Path(image).stat().st_size, Path(image).read_bytes
+        size, read = status.st_size, path.read_bytes
     else:
         raise TypeError(f"a picture is a path, bytes, a PIL image or a NumPy array, not {type(image).__name__}")
     if size > MAX_BYTES:
@@ -132,15 +139,6 @@ def _check_size(width: int, height: int) -> None:
         raise ValueError(f"{width} x {height} pixels is {_TOO_LARGE}")
     if width * height == 0:
         raise ValueError("the picture has no pixels")
-
-
-def _from_webp(data: bytes, header: PIL.Image.Image) -> Image:
-    """OpenCV needs under half of Pillow's time for WebP, if there is nothing to turn or blend."""
-    if header.mode != "RGB" or header.getexif() or getattr(header, "is_animated", False):
-        return _from_pil(header)
-    if (rgb := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
-        raise ValueError("the WebP is truncated or damaged")
-    return np.asarray(rgb, np.uint8)
 
 
 def _from_pil(image: PIL.Image.Image) -> Image:

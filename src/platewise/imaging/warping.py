@@ -1,6 +1,7 @@
 """Resampling without aliasing."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from platewise.imaging.geometry import Image, Quad, Size, box_to_quad
 _MOST_BILINEAR_SHRINK = 1.35
 _MOST_OVERSAMPLING = 4
 _HALVE_FROM = 1.8
+_TO_EDGES = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])  # OpenCV counts from pixel centres, and we from edges
 
 
 def shrink(rgb: Image, scale: float) -> Image:
@@ -27,8 +29,9 @@ def resize(rgb: Image, size: Size) -> Image:
     return rgb if rgb.shape[1::-1] == size else _resample(rgb, size, False)
 
 
+@lru_cache
 def place_in_crop(size: Size, margin: tuple[float, float]) -> Quad:
-    """Where a plate's corners lie in its straightened crop."""
+    """Where a plate's corners lie in its straightened crop. Callers share the array."""
     x, y = (side * share / (1 + 2 * share) for side, share in zip(size, margin, strict=True))
     return box_to_quad([x, y, size[0] - x, size[1] - y])
 
@@ -41,23 +44,27 @@ def crop_to_picture(corners: Quad, size: Size, margin: tuple[float, float] = (0,
 
 def widen(corners: Quad, x: float, y: float) -> Quad:
     """Move a quad's sides outwards, in its own perspective, by shares of its width and height."""
-    larger = box_to_quad([-x, -y, 1 + x, 1 + y])
-    return np.asarray(cv2.perspectiveTransform(larger[None], crop_to_picture(corners, (1, 1)))[0], np.float32)
+    larger = np.array([[(-x, -y), (1 + x, -y), (1 + x, 1 + y), (-x, 1 + y)]], np.float32)
+    return np.asarray(cv2.perspectiveTransform(larger, crop_to_picture(corners, (1, 1)))[0], np.float32)
 
 
 def straighten(rgb: Image, corners: Quad, size: Size, margin: tuple[float, float] = (0, 0)) -> Image:
     """Warp the plate at `corners` to a frontal view, with `margin` (shares of its sides) around it."""
     # Warping straight to a small size would alias thin strokes.
-    sides = np.array([math.dist(corners[0], corners[1]), math.dist(corners[0], corners[3])])
-    zoom = np.clip(np.ceil(sides * (1 + 2 * np.asarray(margin)) / size / _MOST_BILINEAR_SHRINK), 1, _MOST_OVERSAMPLING)
-    large_size = int(size[0] * zoom[0]), int(size[1] * zoom[1])
-    # OpenCV counts from pixel centres, and we count from pixel edges.
-    to_edges = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-    homography = crop_to_picture(np.subtract(corners, 0.5), large_size, margin) @ to_edges
+    top_left, top_right, _, bottom_left = np.asarray(corners).tolist()
+    large_size = (
+        _oversampled(size[0], math.dist(top_left, top_right) * (1 + 2 * margin[0])),
+        _oversampled(size[1], math.dist(top_left, bottom_left) * (1 + 2 * margin[1])),
+    )
+    homography = crop_to_picture(np.subtract(corners, 0.5), large_size, margin) @ _TO_EDGES
     large = cv2.warpPerspective(
         rgb, homography, large_size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
     )
     return _resample(np.asarray(large, np.uint8), size, True)
+
+
+def _oversampled(side: int, side_in_picture: float) -> int:
+    return side * max(1, math.ceil(min(_MOST_OVERSAMPLING, side_in_picture / side / _MOST_BILINEAR_SHRINK)))
 
 
 def _resample(rgb: Image, size: Size, average: bool) -> Image:

@@ -59,7 +59,7 @@ class CornerReader:
         ]
 
     def _corners(self, seen: Quad, quad: Quad) -> Quad | None:
-        corners = in_picture(seen, quad, CORNER_INPUT_SIZE, CORNER_MARGIN)
+        corners = in_picture(seen, quad, CORNER_MARGIN)
         return corners if self._rectify and is_plausible(corners) else None
 
     def _layouts(self, two_rows_logit: float) -> dict[int, float]:

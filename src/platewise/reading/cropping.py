@@ -12,18 +12,18 @@ from platewise.imaging.warping import crop_to_picture, straighten
 
 def in_detail(picture: Picture, quad: Quad, width: int) -> tuple[Image, Quad]:
     """Pixels in which the plate is `width` wide or more, if the picture has that many, and the quad in those."""
-    rgb, scale = picture.at_least(width / max(math.dist(quad[0], quad[1]), 1))
-    return rgb, quad * np.float32(scale)
+    rgb, scale = picture.at_least(width / max(math.dist(*quad[:2].tolist()), 1))
+    return rgb, quad if scale == 1 else quad * np.float32(scale)
 
 
 def crop_plate(picture: Picture, quad: Quad, size: Size, margin: tuple[float, float]) -> Image:
     return straighten(*in_detail(picture, quad, size[0]), size, margin)
 
 
-def in_picture(corners: Quad, quad: Quad, size: Size, margin: tuple[float, float]) -> Quad:
+def in_picture(corners: Quad, quad: Quad, margin: tuple[float, float]) -> Quad:
     """Move corners from a network's -1..1 across the crop of `quad` to pixels of the picture."""
-    in_crop = (corners + 1) / 2 * np.array(size)
-    return cv2.perspectiveTransform(in_crop[None], crop_to_picture(quad, size, margin))[0].astype(np.float32)
+    from_square = crop_to_picture(quad, (2, 2), margin)
+    return np.asarray(cv2.perspectiveTransform(corners[None] + 1, from_square)[0], np.float32)
 
 
 def is_plausible(corners: Quad) -> bool:

@@ -30,5 +30,5 @@ class CtcReader:
             outputs = self._network.run(np.stack([crop_plate(picture, quad, size, margin) for picture, quad in batch]))
             for (_, quad), probabilities, corners in zip(batch, *outputs, strict=True):
                 hypotheses = ctc.decode(probabilities, self._alphabet)
-                readings.append(Reading(hypotheses, in_picture(corners, quad, size, margin)))
+                readings.append(Reading(hypotheses, in_picture(corners, quad, margin)))
         return readings

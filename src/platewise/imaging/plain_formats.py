@@ -1,0 +1,62 @@
+"""Faster ways than Pillow's through files that have nothing to turn or blend. Each gives None for other files."""
+
+from contextlib import suppress
+
+import cv2
+import numpy as np
+import PIL.Image
+import simplejpeg
+
+from platewise.imaging.geometry import Image, Size
+
+SMALL_FILE_BYTES = 100_000
+_EXIF_OR_XMP = b"\xff\xe1"
+
+
+def jpeg_size(data: bytes) -> Size | None:
+    """Of a small file: Pillow takes longer over a crop's header than the crop takes to decode."""
+    if len(data) <= SMALL_FILE_BYTES and _EXIF_OR_XMP not in data:
+        with suppress(ValueError):
+            height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
+            return (width, height) if colours in ("YCbCr", "Gray") else None
+    return None
+
+
+def webp_pixels(data: bytes, header: PIL.Image.Image) -> Image | None:
+    if header.mode != "RGB" or not _is_still_and_untagged(header):
+        return None
+    if (rgb := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
+        raise ValueError("the WebP is truncated or damaged")
+    return np.asarray(rgb, np.uint8)
+
+
+def png_pixels(data: bytes, header: PIL.Image.Image) -> Image | None:
+    """Of a large file, which is worth loading FFmpeg for."""
+    if header.format != "PNG" or len(data) <= SMALL_FILE_BYTES or "transparency" in header.info or not header.tile:
+        return None
+    [(*_, pixels_start, layout)] = header.tile  # type: ignore[attr-defined]
+    if layout not in ("RGB", "RGBA") or not _ends_with_pixels(data, pixels_start) or not _is_still_and_untagged(header):
+        return None
+
+    import av
+
+    with suppress(av.FFmpegError, ValueError):  # Pillow says better what is wrong
+        [frame] = av.CodecContext.create("png", "r").decode(av.Packet(data))
+        pixels = np.ascontiguousarray(frame.to_ndarray(), np.uint8)
+        if layout == "RGB":
+            return pixels
+        if pixels[..., 3].min() == 255:  # as in most screenshots
+            return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), np.uint8)
+    return None
+
+
+def _is_still_and_untagged(header: PIL.Image.Image) -> bool:
+    # A PNG's own `getexif` would decode it, in search of tags after the pixels.
+    return not getattr(header, "is_animated", False) and not PIL.Image.Image.getexif(header)
+
+
+def _ends_with_pixels(png: bytes, start: int) -> bool:
+    """Whether no chunk follows them, which could hold tags, or text that only Pillow limits the size of."""
+    while (kind := png[start - 4 : start]) == b"IDAT":
+        start += int.from_bytes(png[start - 8 : start - 4]) + 12  # past its checksum, and the next length and kind
+    return kind == b"IEND"
