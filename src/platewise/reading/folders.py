@@ -74,6 +74,10 @@ def locate_model(name: ModelName, role: Role) -> Path:
     return folder
 
 
+def glance_of(reader: Path) -> Path | None:
+    return reader / GLANCE_FOLDER if (reader / GLANCE_FOLDER / SPEC_FILE).exists() else None
+
+
 def find_model(
     name: str | os.PathLike[str], files: Sequence[str] = _OUR_FILES, what: str = "a platewise model"
 ) -> Path:

@@ -1,7 +1,7 @@
 // ONNX Runtime's WebAssembly build.
 
 import * as ort from "../../vendor/onnxruntime/ort.js";
-import { download } from "../settings.js";
+import { download, settings } from "../settings.js";
 
 const MOST_THREADS = 4;
 
@@ -10,15 +10,17 @@ export const threads = self.crossOriginIsolated
   ? Math.min(MOST_THREADS, Math.ceil(navigator.hardwareConcurrency / 2))
   : 1;
 
-/** The two networks, each a function from RGB bytes and their shape to its named outputs. */
+/** The networks by name, each a function from RGB bytes and their shape to its named outputs. */
 export async function loadNetworks() {
-  const [runtime, detector, reader] = await Promise.all([
+  const names = Object.keys(settings.models);
+  const [runtime, ...models] = await Promise.all([
     download("vendor/onnxruntime/ort.wasm.gzip").then(unpack),
-    download("generated/detector.onnx").then((answer) => answer.arrayBuffer()),
-    download("generated/reader.onnx").then((answer) => answer.arrayBuffer()),
+    ...names.map((name) => download(`generated/${name}.onnx`).then((answer) => answer.arrayBuffer())),
   ]);
   Object.assign(ort.env.wasm, { wasmBinary: runtime, numThreads: threads });
-  return { detector: await open(detector), reader: await open(reader) };
+  const networks = {};
+  for (const [place, name] of names.entries()) networks[name] = await open(models[place]);
+  return networks;
 }
 
 const unpack = (answer) => new Response(answer.body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
