@@ -1,29 +1,31 @@
-import argparse
-import sys
+from zipfile import ZipFile
 
 import pytest
 
-from platewise.cli import train
-from tools import train_shipped
+pytest.importorskip("torch")
+
+from platewise import Pipeline
+from platewise.networks.registry import load_network
+from platewise.training.reader import validation
+from tests.sample import CAR, TEXT
+from tests.training.made import draw_crops
+from tools.train_reader_and_glance import main
 
 
-def test_the_full_recipe_is_two_valid_commands_on_training_archives_alone(tmp_path, monkeypatch):
-    for name in ("train-crops", "train-crops-more", "train-scenes-0", "train-negatives", "dev-crops", "dev-scenes"):
-        (tmp_path / f"{name}.zip").touch()
-    parser, parsed = argparse.ArgumentParser(), {}
-    train.configure(parser)
+def test_the_recipe_makes_a_reader_with_a_glance_from_training_archives_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(validation, "SYNTHETIC_CROPS", 2)
+    draw_crops(tmp_path / "crops", 4)
+    command = [str(tmp_path), str(out := tmp_path / "out"), "--device", "cpu", "--batch", "3", "--minutes", "1e-9"]
+    for name in ("dev-crops", "train-crops", "train-negatives"):
+        with pytest.raises(SystemExit):
+            main(command)
+        with ZipFile(tmp_path / f"{name}.zip", "w") as archive:
+            for path in (tmp_path / "crops").iterdir():
+                archive.write(path, path.name)
 
-    def run(role, command):
-        parsed[role] = parser.parse_args([str(word) for word in command[command.index("train") + 1 :]])
-        return int(role == "detector")
+    main(command)
 
-    monkeypatch.setattr(train_shipped, "run", run)
-    monkeypatch.setattr(sys, "argv", ["train_shipped.py", str(tmp_path), "out", "--pause-after", "5"])
-    assert train_shipped.main() == 1
-    assert [len(parsed[role].data) for role in ("reader", "detector")] == [3, 4]
-    assert not any("dev-" in path for args in parsed.values() for path in args.data)
-    assert all(args.pause_after == 5 and args.device == "cuda" for args in parsed.values())
-
-    (tmp_path / "train-negatives.zip").unlink()
-    with pytest.raises(SystemExit):
-        train_shipped.main()
+    assert "| data | train-crops.zip, train-negatives.zip |" in (out / "README.md").read_text(encoding="utf-8")
+    reader, glance = (len(load_network(folder)[0].state_dict()) for folder in (out, out / "glance"))
+    assert glance < reader
+    assert [plate.text for plate in Pipeline(reader=out).read(CAR)] == [TEXT]  # in spite of a glance that knows nothing
