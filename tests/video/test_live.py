@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from platewise.errors import VideoError
+from platewise.errors import OptionError, VideoError
 from platewise.reading.pipeline import Pipeline
 from platewise.results import Event
 from platewise.video import recordings
@@ -182,11 +182,45 @@ def test_signals_flush_open_tracks_even_if_the_camera_is_silent(mjpeg, tmp_path,
         seen = json.loads(process.stdout.readline())
         mjpeg.is_frozen = True
         process.send_signal(number)
-        out, err = process.communicate()
+        out = process.stdout.readline()
+        mjpeg.stop()  # or else the process waits for the connection to time out
+        rest, err = process.communicate()
 
     assert (process.returncode, "Traceback" in err) == (code, False), err
-    assert [(line["type"], line["id"]) for line in map(json.loads, out.splitlines())] == [("ended", seen["id"])]
+    assert [(line["type"], line["id"]) for line in map(json.loads, (out + rest).splitlines())] == [
+        ("ended", seen["id"])
+    ]
     assert [event.text for event in watch(tmp_path / "live.mp4")] == ["KT482AB"]
+
+
+LEAVES_A_LOOP_OPEN = """
+import atexit, sys, threading
+atexit.register(lambda: print(threading.active_count()))  # the last thing before Python shuts down
+import platewise
+from platewise.video import recordings
+recordings.TIMEOUT_SECONDS = 1.0
+events = platewise.watch(sys.argv[1])
+print(next(events).text, flush=True)
+sys.stdin.read()
+"""
+
+
+def test_no_thread_is_left_in_ffmpeg_when_a_program_ends_before_a_silent_camera(mjpeg):
+    words = [sys.executable, "-c", LEAVES_A_LOOP_OPEN, mjpeg.url]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "KT482AB\n"
+            mjpeg.is_frozen = True
+            time.sleep(0.1)
+            assert (process.communicate(timeout=60)[0], process.returncode) == ("1\n", 0)
+        finally:
+            process.kill()
+
+
+def test_a_camera_whose_feed_fails_is_let_go_while_the_others_go_on(mjpeg):
+    with watching(Camera(mjpeg.url, "astray", zone="5000,5000,6000,6000"), mjpeg.url) as (messages, _):
+        eventually(lambda: any(isinstance(message, OptionError) for message in messages))
+        eventually(lambda: [thread.name for thread in threading.enumerate()].count("platewise-receiver") == 1)
 
 
 def test_an_event_outlives_kill_9_and_an_absent_receiver(mjpeg, tmp_path):

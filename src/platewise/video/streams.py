@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -17,6 +17,7 @@ from platewise.results import SourceStatus
 from platewise.video.addresses import Address
 from platewise.video.frames import Frame
 from platewise.video.recordings import TIMEOUT_SECONDS, USUAL_RATE, Recording, cause, open_container, video_stream
+from platewise.video.threads import VideoThread
 
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 30.0
 _STEADY_SECONDS = 10.0  # a connection that lasts this long resets the back-off
@@ -50,17 +51,20 @@ class Stream:
         """Frames that were never decoded."""
         self._address, self._name, self._stop = address, name, stop
         self._waiting: deque[_Arrival | SourceStatus | Recording | Exception] = deque()
-        self._changed = threading.Condition()
+        self._changed, self._unwanted = threading.Condition(), threading.Event()
         self._blind_until = 0.0
         self._seconds = 0.0
         self._previous: tuple[_Arrival, float | None] | None = None
 
-    def __iter__(self) -> Iterator[Frame | SourceStatus]:
-        # A daemon, because nothing can interrupt FFmpeg while it waits for a silent camera.
-        receiver = threading.Thread(target=self._receive, name="platewise-receiver", daemon=True)
+    def __iter__(self) -> Generator[Frame | SourceStatus, None, None]:
+        receiver = VideoThread(self._receive, self._unwanted.set, "platewise-receiver")
         receiver.start()
-        yield from self._received()
-        receiver.join(_PARTING_SECONDS)  # a thread that is busy in FFmpeg as Python exits can crash the process
+        try:
+            yield from self._received()
+        finally:
+            self._unwanted.set()
+            # Nothing can interrupt FFmpeg while it waits for a silent camera, and the last events should not wait too.
+            receiver.join(_PARTING_SECONDS)
 
     def _received(self) -> Iterator[Frame | SourceStatus]:
         is_up = None
@@ -117,7 +121,7 @@ class Stream:
 
     def _stay_connected(self) -> None:
         delay = _FIRST_RETRY_SECONDS
-        while not self._stop.is_set():
+        while not self._unwanted.is_set():
             try:
                 container = open_container(self._address)
             except VideoError as error:
@@ -131,7 +135,7 @@ class Stream:
                 if time.monotonic() - began > _STEADY_SECONDS:
                     delay = _FIRST_RETRY_SECONDS
             self._put(SourceStatus("source_down", self._name, reason))
-            self._stop.wait(delay * random.uniform(0.8, 1))  # so that many cameras do not all retry at once
+            self._unwanted.wait(delay * random.uniform(0.8, 1))  # so that many cameras do not all retry at once
             delay = min(2 * delay, _LONGEST_RETRY_SECONDS)
 
     def _is_recording(self, container: InputContainer) -> bool:
@@ -157,7 +161,7 @@ class Stream:
                     if packet.size and packet.stream.index == stream.index:
                         last_picture = now
                         self._put_packet(_Arrival(packet, decoder, is_timed, now))
-                    if self._stop.is_set() or now - last_picture > 2 * TIMEOUT_SECONDS:
+                    if self._unwanted.is_set() or now - last_picture > 2 * TIMEOUT_SECONDS:
                         return "it sends no pictures"
         except av.FFmpegError as error:
             return cause(error)

@@ -5,7 +5,9 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -15,6 +17,7 @@ from platewise.reading.workers import cores
 from platewise.results import Event, Message, SourceStatus
 from platewise.video.camera import LONGEST_NAME, Camera, Source
 from platewise.video.feeds import Feed
+from platewise.video.threads import VideoThread, end_threads
 from platewise.video.writing import check_suffix, is_same_file
 
 log = logging.getLogger(__name__)
@@ -54,7 +57,7 @@ class Watcher:
         # Each live source has a thread to itself; files share one for each core.
         files = deque(feed for feed in self.feeds if not feed.is_live)
         shares = [deque([feed]) for feed in self.feeds if feed.is_live] + [files] * min(len(files), self._cores)
-        workers = [threading.Thread(target=self._work, args=(share,), daemon=True) for share in shares]
+        workers = [VideoThread(partial(self._work, share), self._abandon, "platewise-feed") for share in shares]
         for worker in workers:
             worker.start()
         running, interruption = len(workers), None
@@ -75,12 +78,16 @@ class Watcher:
                     yield item
         finally:
             self.stop()
-            while running:
-                running -= self._messages.get() is _DONE
-            for worker in workers:
-                worker.join()  # it may still be freeing its decoder, and Python must not exit meanwhile
+            end_threads(workers)
         if interruption:
             raise interruption
+
+    def _abandon(self) -> None:
+        """Nobody listens any more, and a full queue would hold the workers up."""
+        self.stop()
+        with suppress(queue.Empty):
+            while True:
+                self._messages.get_nowait()
 
     def _work(self, feeds: deque[Feed]) -> None:
         try:
