@@ -64,6 +64,38 @@ def test_broken_files_become_error_rows_and_can_be_retried(folder, out, clip, ca
     assert sorted(row["source"] for row in rows_in(out) if row["error"]) == broken[1:]
 
 
+CRASHING_DECODER = """
+import os, signal, sys
+
+def crash(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("0002.jpg"):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(crash)
+"""
+
+
+def test_a_file_that_kills_the_process_gets_an_error_row_and_its_neighbours_do_not(folder, out, tmp_path, monkeypatch):
+    photos = write_photos(folder, 6)
+    (tmp_path / "sitecustomize.py").write_text(CRASHING_DECODER)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert batch(folder, out, threads=2) == Summary(read=6, errors=1, skipped=0, earlier_errors=0)
+    assert sources_in(out) == photos
+    assert [row["error"] for row in rows_in(out) if not row["plates"]] == [
+        f"{photos[2]}: reading it crashed the process ({signal.strsignal(signal.SIGKILL)})"
+    ]
+
+
+def test_a_detector_of_the_callers_own_is_used(folder, out):
+    class Blind:
+        def detect(self, picture, threshold):
+            return []
+
+    write_photos(folder, 1)
+    batch(folder, out, detector=Blind())
+    assert [(row["plates"], row["error"]) for row in rows_in(out)] == [([], None)]
+
+
 def test_a_name_that_is_not_utf8_gets_one_row(folder, out):
     shutil.copy(CAR, folder / os.fsdecode(b"caf\xe9.jpg"))
     assert (batch(folder, out).read, batch(folder, out).read) == (1, 0)
@@ -78,14 +110,16 @@ def test_a_stopped_run_resumes_with_no_row_lost_or_doubled(folder, out, stop, sa
     os.mkfifo(blocker)  # the run cannot get past it
     process = start_batch(folder, out, "--save-every", save_every, "--threads", 1)
     with blocker.open("wb"):
+        wait_for(lambda: save_every or len(parts_in(out)) == 20, process)
         process.send_signal(stop)
-        finish(process)
-    assert sources_in(out) == photos[:20]
+        finish(process)  # the reading process has the same stderr, so this waits for its end too
+    saved = len(sources_in(out))
+    assert saved and sources_in(out) == photos[:saved]
 
     blocker.unlink()
     shutil.copy(photos[0], blocker)
     (out / ".draft-of-the-killed-run").write_bytes(b"PAR1")
-    assert batch(folder, out) == Summary(read=20, errors=0, skipped=20, earlier_errors=0)
+    assert batch(folder, out) == Summary(read=40 - saved, errors=0, skipped=saved, earlier_errors=0)
     assert sources_in(out) == photos
     assert not list(out.glob(".*"))
 

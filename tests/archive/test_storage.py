@@ -35,6 +35,13 @@ def test_from_a_bucket_into_a_bucket(s3, clip, tmp_path):
     assert len(rows_in(s3.bucket / "out")) == 6
 
 
+def test_the_copy_of_a_video_has_no_name_that_a_kill_could_leave(s3, clip):
+    shutil.copy(clip, s3.bucket)
+    with storage.video_at("s3://plates/gate.mp4") as address:
+        assert os.fstat(address.copy.fileno()).st_nlink == 0
+        assert address.copy.read() == clip.read_bytes()
+
+
 def test_an_outage_stops_the_run_and_makes_no_error_rows(s3, tmp_path):
     write_photos(s3.bucket, 100)
 

@@ -6,12 +6,13 @@ import os
 import pickle
 import socket
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
+from platewise.archive.isolation import IsolatedWorker, started_worker
 from platewise.archive.rows import Row
 from platewise.archive.sources import is_video
 from platewise.archive.storage import S3_SETTINGS, StorageError, is_file
@@ -96,7 +97,8 @@ class _Actor:
         """`witness` is a source that the driver can see."""
         os.environ.update(s3_settings)  # else a node would ask Amazon for the objects of a private server
         self._settings, self._witness = settings, witness
-        self._worker: Worker | None = None
+        self._worker: Worker | IsolatedWorker | None = None
+        self._lifetime = ExitStack()  # never closed: the worker's process ends with the actor's
 
     def __call__(self, share: dict[str, Any]) -> dict[str, Any]:
         outcome: list[Row] | PlatewiseError
@@ -107,13 +109,14 @@ class _Actor:
             outcome = error
         return {"outcome": pickle.dumps(outcome)}
 
-    def _start(self) -> Worker:
+    def _start(self) -> Worker | IsolatedWorker:
         if self._witness and not is_file(self._witness):
             raise StorageError(
                 f"{self._witness}: the node {socket.gethostname()} cannot see it; "
                 "each node needs the same folders, or its own keys to the bucket"
             )
-        return Worker(self._settings)
+        # Ray would hand a share that crashes its actor to one after another, without end.
+        return self._lifetime.enter_context(started_worker(self._settings))
 
 
 def _shares(places: Sequence[str], workers: int) -> list[list[str]]:

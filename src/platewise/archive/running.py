@@ -8,11 +8,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from platewise.archive.isolation import started_worker
 from platewise.archive.parts import Parts
 from platewise.archive.rows import Row, as_text
 from platewise.archive.sources import find_sources
 from platewise.archive.storage import place_of
-from platewise.archive.worker import Settings, Worker
+from platewise.archive.worker import MODEL_ROLES, Settings
 from platewise.errors import OptionError
 from platewise.video.camera import Camera
 from platewise.video.zones import parse_zones
@@ -64,7 +65,7 @@ def batch(
     out_place, settings = place_of(os.fspath(out)), _settings(options, crops)
     with ExitStack() as stack:
         if ray is None:
-            read = Worker(settings).rows
+            read = stack.enter_context(started_worker(settings)).rows
         else:
             from platewise.archive.cluster import connected
 
@@ -83,7 +84,7 @@ def _settings(options: dict[str, Any], crops: bool) -> Settings:
     watching = {name: given[name] for name in _WATCHING if name in given and given[name] != defaults[name]}
     parse_zones(Camera("any", **watching).zone)  # a slip would else make an error row of every video
     reading = {name: value for name, value in given.items() if name not in _WATCHING}
-    for role in ("detector", "reader", "vehicles"):  # a resumed run, or a cluster, may start in another folder
+    for role in MODEL_ROLES:  # a resumed run, or a cluster, may start in another folder
         if isinstance(reading.get(role), str | os.PathLike) and Path(reading[role]).is_dir():
             reading[role] = os.path.realpath(reading[role])
     return Settings(reading, watching, crops)

@@ -6,14 +6,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 
 from pyarrow import ArrowInvalid
 from pyarrow.fs import FileSelector, FileSystem, FileType, LocalFileSystem
 
 from platewise.errors import DataError, OptionError, PlatewiseError
-from platewise.video.addresses import without_secrets
+from platewise.video.addresses import Address, parse_address, without_secrets
 
 S3 = "s3://"
 S3_SETTINGS = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_EC2_METADATA_DISABLED")
@@ -88,19 +87,19 @@ def read_bytes(place: str, most_bytes: int) -> bytes:
 
 
 @contextmanager
-def on_disk(place: str) -> Iterator[str]:
-    """A local file as it is, or a passing copy of an object, with the same suffix and time of writing."""
+def video_at(place: str) -> Iterator[Address]:
+    """A local file as it is, or a copy of an object. That has no name, so not even a kill leaves it behind."""
     if not is_remote(place):
-        yield place
+        yield parse_address(place)
         return
-    with TemporaryDirectory(prefix="platewise-") as folder:
-        copy = Path(folder, f"copy{Path(place).suffix}")
+    with TemporaryFile() as copy:
         with _blaming(place):
             files, path = locate(place)
-            with files.open_input_stream(path, compression=None) as original, copy.open("wb") as file:
-                shutil.copyfileobj(original, file, _COPY_BYTES)
-            os.utime(copy, ns=(files.get_file_info(path).mtime_ns,) * 2)
-        yield str(copy)
+            with files.open_input_stream(path, compression=None) as original:
+                shutil.copyfileobj(original, copy, _COPY_BYTES)
+            copy.seek(0)
+            written = files.get_file_info(path).mtime
+        yield Address(place, place, copy=copy, written=written)
 
 
 @contextmanager

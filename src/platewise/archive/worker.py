@@ -8,7 +8,7 @@ from typing import Any
 
 from platewise.archive.rows import Row, photo_row, video_row
 from platewise.archive.sources import is_video
-from platewise.archive.storage import StorageError, is_remote, on_disk, read_bytes
+from platewise.archive.storage import StorageError, is_remote, read_bytes, video_at
 from platewise.errors import DataError, ModelError, PlatewiseError
 from platewise.imaging.decoding import MAX_BYTES, load_picture
 from platewise.reading.pipeline import Pipeline
@@ -18,6 +18,7 @@ from platewise.video.camera import Camera
 
 _DOWNLOADS = 8  # at once, to hide each request's delay
 _NO_FAULT_OF_THE_FILE = (StorageError, ModelError, MemoryError)
+MODEL_ROLES = ("detector", "reader", "vehicles")
 
 _Fetched = tuple[str, bytes | str | DataError]
 """A place, and its content, its local path, or why it cannot be had."""
@@ -64,16 +65,16 @@ class Worker:
 
         def read_video(place: str) -> Row:
             latest: dict[str, Event] = {}
-            path, problem = place, None
+            problem = None
             try:
-                with on_disk(place) as path:
-                    for message in Feed(Camera(path, **self._settings.watching), pipeline, cores, stop):
+                with video_at(place) as address:
+                    for message in Feed(Camera(place, **self._settings.watching), pipeline, cores, stop, address):
                         if isinstance(message, Event):
                             latest[message.id] = message
             except _NO_FAULT_OF_THE_FILE:
                 raise
             except Exception as error:
-                problem = _described(error, path).replace(path, place)
+                problem = _described(error, place)
             return video_row(place, sorted(latest.values(), key=lambda event: event.first_time), problem)
 
         try:

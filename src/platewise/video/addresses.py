@@ -3,6 +3,8 @@
 import re
 import sys
 from dataclasses import dataclass, field
+from datetime import datetime
+from typing import BinaryIO
 from urllib.parse import quote
 
 from platewise.errors import OptionError
@@ -25,6 +27,10 @@ class Address:
     is_live: bool = False
     format: str | None = None
     options: dict[str, str] = field(default_factory=dict)
+    copy: BinaryIO | None = None
+    """An open file to read in place of `target`."""
+    written: datetime | None = None
+    """When the original of `copy` was last written."""
 
 
 def parse_address(source: str) -> Address:

@@ -10,7 +10,7 @@ from pathlib import Path
 from platewise.errors import PlatewiseError
 from platewise.reading.pipeline import Pipeline
 from platewise.results import Message, SourceStatus
-from platewise.video.addresses import parse_address
+from platewise.video.addresses import Address, parse_address
 from platewise.video.camera import Camera
 from platewise.video.following import Follower
 from platewise.video.frames import Frame
@@ -26,12 +26,15 @@ _SECONDS_BETWEEN_WARNINGS = 60
 class Feed:
     """Iterate over it for the camera's messages. Other threads may read its counters."""
 
-    def __init__(self, camera: Camera, pipeline: Pipeline, cores: int, stop: threading.Event) -> None:
+    def __init__(
+        self, camera: Camera, pipeline: Pipeline, cores: int, stop: threading.Event, address: Address | None = None
+    ) -> None:
+        """`address` takes the place of the camera's own."""
         self.camera, self.name = camera, camera.name
         self.frames = 0
         """Decoded so far."""
         self.is_up = False
-        self._address, self._stop, self._cores = parse_address(camera.address), stop, cores
+        self._address, self._stop, self._cores = address or parse_address(camera.address), stop, cores
         self._late, self._has_been_down = 0, False
         self._warned_at, self._warned_of = time.monotonic(), 0
         self._scout, self._follower = Scout(camera, pipeline), Follower(camera, pipeline)
@@ -68,7 +71,8 @@ class Feed:
             items: Iterable[View | SourceStatus]
             if self._stream:
                 source = self._stream
-                items = (self._scout.view(item) if isinstance(item, Frame) else item for item in source)
+                received = stack.enter_context(closing(iter(source)))
+                items = (self._scout.view(item) if isinstance(item, Frame) else item for item in received)
             else:
                 source = stack.enter_context(Recording(self._address, threads=self._cores))
                 items = views = map(self._scout.view, source)

@@ -25,8 +25,9 @@ def open_container(address: Address) -> InputContainer:
     """Raise a VideoError with the bare cause: FFmpeg's own errors hold the URL, and so the password."""
     timeout = (2 * TIMEOUT_SECONDS, TIMEOUT_SECONDS) if address.is_live else None
     options = address.options | {"max_pixels": str(_MOST_PIXELS)}
+    source = address.copy or address.target
     try:
-        container = av.open(address.target, "r", address.format, options, timeout=timeout, metadata_errors="replace")
+        container = av.open(source, "r", address.format, options, timeout=timeout, metadata_errors="replace")
     except av.FFmpegError as error:
         problem = cause(error)
     else:
@@ -144,6 +145,7 @@ class Recording:
         if address.is_live:
             return datetime.now(UTC).astimezone()
         with suppress(OSError):
-            written = datetime.fromtimestamp(Path(address.target.removeprefix("file:")).stat().st_mtime, UTC)
+            file = Path(address.target.removeprefix("file:"))
+            written = address.written or datetime.fromtimestamp(file.stat().st_mtime, UTC)
             return (written - timedelta(seconds=self.duration_seconds)).astimezone()
         return datetime.now(UTC).astimezone()
