@@ -144,6 +144,11 @@ class TestVisits:
         found = visits([*entries, ("AB128", "out", 5), ("XY773", "out", 6)], "--near")
         assert [visit["status"] for visit in found] == ["left", "entry missed", "inside", "inside"]
 
+    @pytest.mark.parametrize("typed", ["ab-123", "AB*", "?B1?3"])
+    def test_a_plate_is_typed_as_in_a_search(self, visits, typed):
+        found = visits([("AB123", "in", 0), ("XY771", "in", 1)], "--plate", typed)
+        assert [visit["text"] for visit in found] == ["AB123"]
+
     def test_one_camera_by_direction(self, log, run):
         write_log(log, [event(direction="down"), event(minute=5), event(minute=90, direction="up")])
         table = run("visits", log, "--entry-direction", "down", "--exit-direction", "up").out.splitlines()

@@ -102,3 +102,9 @@ def test_the_mark_reaches_the_caller_and_the_log(tmp_path, log):
         assert dispatcher.send(event("AB123CD")).watchlist.label == "Flat 4"
         assert dispatcher.send(event("XY99", watchlist=WatchMatch("XY99"))).watchlist is None
     assert [fields["watchlist"]["label"] for fields in logged(log, listed=True)] == ["Flat 4"]
+
+
+def test_a_list_without_plates_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "list.csv").write_text("plate,owner\n")
+    assert Watchlist(tmp_path / "list.csv").match("AB123CD") is None
+    assert "list.csv: it lists no plate" in caplog.text

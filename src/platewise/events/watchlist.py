@@ -73,6 +73,8 @@ def _read(path: Path) -> dict[str, WatchMatch]:
         if doubt := _doubt(typed, row.cells["label"]):
             warnings.append(f"{path}:{row.line}: {doubt}")
         entries.setdefault(plate_key(typed), WatchMatch(normalise(typed), label))
+    if not entries:
+        logger.warning("%s: it lists no plate", path)
     for warning in warnings[:_MOST_WARNINGS]:
         logger.warning("%s", warning)
     if len(warnings) > _MOST_WARNINGS:
