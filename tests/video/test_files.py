@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from platewise.errors import OptionError, VideoError
+from platewise.video.camera import Camera
 from platewise.video.watching import watch
 from tests.video.clips import at_rate, driving, plate_box, read_clip, write_clip
 
@@ -34,6 +35,12 @@ def test_other_formats_end_without_an_error(tmp_path, name, codec):
 
     assert [event.text for event in events] == [A, B]
     assert events[0].first_seconds < events[1].first_seconds
+
+
+def test_the_calls_keywords_fill_in_what_a_camera_leaves_open(parked_car):
+    [event] = watch(Camera(parked_car, name="own"), name="given", region="fr")
+    assert (event.source, event.formatted) == ("own", "KT-482-AB")
+    assert not list(watch(Camera(parked_car), zone="0,0,10%,10%"))
 
 
 def test_seconds_follow_the_frames_own_times(tmp_path):

@@ -123,8 +123,20 @@ def watch(*sources: Source | Camera, ended: bool = False, status: bool = False, 
     A source that fails raises its error after all events, those of the other sources too.
     """
     own = {field.name: options.pop(field.name) for field in fields(Camera) if field.name in options}
-    cameras = [source if isinstance(source, Camera) else Camera(source, reading=options, **own) for source in sources]
-    return _chosen(Watcher(cameras), ended, status)
+    return _chosen(Watcher([_camera(source, own, options) for source in sources]), ended, status)
+
+
+def _camera(source: Source | Camera, settings: dict[str, Any], reading: dict[str, Any]) -> Camera:
+    """A camera's own settings override those of the call, as they override the command line's in a camera file."""
+    if not isinstance(source, Camera):
+        return Camera(source, reading=reading, **settings)
+    bare = Camera(source.source)
+    left_open = {name: value for name, value in settings.items() if _is_same(source, bare, name)}
+    return replace(source, reading={**reading, **source.reading}, **left_open)
+
+
+def _is_same(camera: Camera, other: Camera, setting: str) -> bool:
+    return repr(getattr(camera, setting)) == repr(getattr(other, setting))  # a zone may be an array
 
 
 def _chosen(watcher: Watcher, ended: bool, status: bool) -> Iterator[Message]:
