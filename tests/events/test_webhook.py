@@ -47,6 +47,13 @@ def test_we_verify_what_the_reference_library_signs(age, body, valid):
     assert is_signed(signing_key(SECRET), headers, body) == valid
 
 
+def test_one_url_needs_no_tuple(receiver):
+    receiver.start()
+    with Dispatcher(DeliverySettings(webhook=receiver.url, webhook_secret=SECRET)) as dispatcher:
+        dispatcher.send(event("AB123CD"))
+    assert receiver.texts == ["AB123CD"]
+
+
 def test_without_a_secret_one_is_made_and_kept(receiver):
     receiver.start()
     for _ in range(2):

@@ -54,6 +54,7 @@ def test_a_camera_overrides_the_file_which_overrides_the_command_line(tmp_path):
         ("", r"needs a \[\[camera\]\]"),
         ("[[camera]]\nsource = rtsp://a:hunter2@b", "line 2"),
         ("version = 2\n[[camera]]\nsource = 0", "version 2"),
+        ("version = '1'\n[[camera]]\nname = 'b'", "camera 1: it has no source"),
         ("[[camera]]\nname = 'a'", "camera 1: it has no source"),
         ("[[camera]]\nsource = 0\n[[camera]]\nsource = 1\nzones = '0,0,9,9'", "camera 2: .*did you mean zone"),
         ("[[camera]]\nsource = 0\nrate = '5'", "rate must be a number"),

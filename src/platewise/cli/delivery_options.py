@@ -34,7 +34,7 @@ def delivery_settings(args: argparse.Namespace) -> DeliverySettings:
     return DeliverySettings(
         log=args.log,
         keep_days=args.keep_days,
-        webhook=tuple(args.webhook),
+        webhook=args.webhook,
         webhook_secret=args.webhook_secret or os.environ.get("PLATEWISE_WEBHOOK_SECRET") or None,
         mqtt=args.mqtt,
         watchlist=args.watchlist,

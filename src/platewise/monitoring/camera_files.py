@@ -66,7 +66,7 @@ def _read_file(path: Path, defaults: Post) -> list[Post]:
         shared = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:
         raise DataError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    if (version := shared.pop("version", VERSION)) != VERSION:
+    if str(version := shared.pop("version", VERSION)) != str(VERSION):
         raise DataError(f"{path}: it has version {version!r}, and this platewise reads {VERSION}")
     tables = shared.pop("camera", None)
     tables = [tables] if isinstance(tables, dict) else tables
@@ -115,9 +115,6 @@ def _post(settings: dict[str, Any], folder: Path, defaults: Post) -> Post:
             settings[key] = None
         elif (folder / settings[key]).is_dir():  # or else it is a Hugging Face id
             settings[key] = folder / settings[key]
-    if "webhook" in settings:
-        urls = settings["webhook"]
-        settings["webhook"] = tuple(filter(None, [urls] if isinstance(urls, str) else urls))
     if "mqtt" in settings:
         settings["mqtt"] = settings["mqtt"] or None
     if "zone" in settings:

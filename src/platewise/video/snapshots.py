@@ -36,7 +36,10 @@ def save_snapshot(camera: Camera, path: Path) -> None:
     canvas = np.where(area.mask()[..., None], rgb, rgb // 2)
     _draw_grid(canvas)
     outline_zones(canvas, area)
-    PIL.Image.fromarray(canvas).save(path)
+    try:
+        PIL.Image.fromarray(canvas).save(path)
+    except OSError as error:
+        raise VideoError(f"{path}: cannot be written ({error.strerror or error})") from None
 
 
 def _draw_grid(canvas: Image) -> None:
