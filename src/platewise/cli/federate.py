@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from platewise.cli.data_options import add_data_options, load_datasets, printable
@@ -12,6 +13,9 @@ from platewise.cli.federate_options import DEFAULT_DELTA, add_run_options, feder
 from platewise.cli.numbers import count, number, part, positive
 from platewise.cli.progress import say
 from platewise.errors import OptionError
+
+if TYPE_CHECKING:
+    from platewise.federated.federation import Federation
 
 DEFAULT_PORT = 9092
 DEFAULT_TIMEOUT_SECONDS = 1800
@@ -84,10 +88,10 @@ def _simulate(args: argparse.Namespace) -> None:
     from platewise.federated.simulation import Partition, simulate
     from platewise.training.cluster import join_cluster
 
-    role, partition = federation.role, Partition(args.clients, args.by_source, args.validation)
+    advice, partition = _how_to_use(federation), Partition(args.clients, args.by_source, args.validation)
     with join_cluster(args.device) as cluster:
         outcome = simulate(federation, load_datasets(args), partition, cluster, _voice(args))
-    print(f"{outcome} Use the model with --{role} {shlex.quote(str(args.out))}")
+    print(outcome, advice)
 
 
 def _keys(args: argparse.Namespace) -> None:
@@ -103,9 +107,9 @@ def _server(args: argparse.Namespace) -> None:
     from platewise.federated.keys import Keys
     from platewise.federated.running import serve
 
-    role, keys = federation.role, Keys(args.keys, of_server=True)
+    advice, keys = _how_to_use(federation), Keys(args.keys, of_server=True)
     outcome = serve(federation, (args.host, args.port), keys, load_datasets(args), args.timeout, _voice(args))
-    print(f"{outcome} Use the model with --{role} {shlex.quote(str(args.out))}")
+    print(outcome, advice)
 
 
 def _join(args: argparse.Namespace) -> None:
@@ -124,6 +128,12 @@ def _join(args: argparse.Namespace) -> None:
         options = SiteOptions(consent, args.validation, args.out, cluster, args.threads)
         join(Site(keys, load_datasets(args), options, voice), args.address, args.timeout, voice)
     print("The run is finished." + (f" The model is in {args.out}" if args.out else ""))
+
+
+def _how_to_use(federation: "Federation") -> str:
+    from platewise.training.card import option_for
+
+    return f"Use the model with {option_for(federation.role, federation.design)} {shlex.quote(str(federation.out))}"
 
 
 def _voice(args: argparse.Namespace) -> Callable[[str], None]:

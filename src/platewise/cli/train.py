@@ -52,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     tuning = tuning_of(args)
 
+    from platewise.training.card import option_for
     from platewise.training.job import Job, train
     from platewise.training.loop import LoopSettings
     from platewise.training.options import RecipeOptions
@@ -76,8 +77,7 @@ def run(args: argparse.Namespace) -> int:
         complain("interrupted; the same command resumes from the last checkpoint")
         raise
     if record is not None:
-        option = "from" if design.get("pretrain") else args.role
-        print(f"{record.outcome()} Use it with --{option} {shlex.quote(str(args.out))}")
+        print(f"{record.outcome()} Use it with {option_for(args.role, design)} {shlex.quote(str(args.out))}")
     return 0
 
 

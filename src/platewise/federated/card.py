@@ -5,7 +5,7 @@ from importlib.metadata import version
 from platewise.federated.federation import Federation
 from platewise.federated.privacy import epsilon
 from platewise.federated.progress import Progress
-from platewise.training.card import closing_sections, start_name, table, without_folders
+from platewise.training.card import closing_sections, how_to_load, start_name, table, without_folders
 from platewise.training.models import Start
 
 DROWNED = 5
@@ -46,7 +46,7 @@ def federated_card(federation: Federation, start: Start, progress: Progress) -> 
     }
     parts = [
         f"# A platewise {spec.role}",
-        f"A `{spec.network}` made by `platewise federate`. Load it with `--{spec.role}` and this folder.",
+        f"A `{spec.network}` made by `platewise federate`. {how_to_load(spec)}",
         outcome(federation, progress),
         "## Training",
         table(["setting", "value"], [list(row) for row in facts.items()]),

@@ -8,8 +8,9 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from platewise.reading.folders import CARD_FILE, SHIPPED, WEIGHTS_FILE
+from platewise.reading.folders import CARD_FILE, SHIPPED, WEIGHTS_FILE, ModelSpec, Role
 from platewise.training.loop import LoopSettings
+from platewise.training.models import Design
 from platewise.training.setup import Setup
 from platewise.training.state import Record
 
@@ -22,7 +23,7 @@ def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path
     role = setup.spec.role
     parts = [
         f"# A platewise {role}",
-        f"A `{setup.spec.network}` made by `platewise train {role}`. Load it with `--{role}` and this folder.",
+        f"A `{setup.spec.network}` made by `platewise train {role}`. {how_to_load(setup.spec)}",
         record.outcome(),
         "## Training",
         table(["setting", "value"], [[topic, fact] for topic, fact in _facts(setup, record, settings, start).items()]),
@@ -32,6 +33,15 @@ def model_card(setup: Setup, record: Record, settings: LoopSettings, start: Path
         *closing_sections(record, None if setup.options.scratch else start),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def option_for(role: Role, design: Design) -> str:
+    """The option that takes the folder. A model that is only pre-trained can be trained further, but not run."""
+    return "--from" if design.get("pretrain") else f"--{role}"
+
+
+def how_to_load(spec: ModelSpec) -> str:
+    return f"Load it with `{option_for(spec.role, spec.design)}` and this folder."
 
 
 def closing_sections(record: Record, start: Path | None) -> list[str]:

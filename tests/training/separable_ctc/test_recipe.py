@@ -172,6 +172,7 @@ def test_pre_training_needs_no_texts_and_is_the_start_of_a_run_on_texts(crops, t
     assert losses[-5:].mean() < 0.85 * losses[1]
     with pytest.raises(ModelError, match=r"only pre-trained.*--from"):
         Pipeline(reader=pre)
+    assert "Load it with `--from`" in (pre / "README.md").read_text()
 
     assert main([*train, str(crops), "--from", str(pre), "--steps", "1", "--out", str(out)]) == 0
     before, after = (load_network(folder)[0].reader.projection[0].weight for folder in (pre, out))
