@@ -35,6 +35,14 @@ def test_the_readers_alphabet_and_frozen_parts_stay_as_they_are(lab):
     assert not [name for name in names if name.startswith("features.0.") or "running_" in name]
 
 
+def test_a_server_without_pictures_still_gets_a_separable_reader_that_can_be_exported(lab):
+    draw_crops(lab.folder / "crops", 2)
+    link = WatchedLink(lab.site("north", load_dataset(lab.folder / "crops")))
+    plan = Plan(steps=1, tuning={"batch": 2, "synthetic": 0}, secure=False)
+    lab.run([link], plan, model="separable-ctc", design={"width": 0.1})
+    assert load_network(lab.folder / "out")[0].graphs()
+
+
 def test_the_detector_is_fine_tuned_and_the_site_gets_it(lab):
     link = WatchedLink(lab.site("north", out=lab.folder / "own"))
     lab.run([link], Plan(steps=2, tuning={"batch": 1}, secure=False), model="cell-detector", design={})

@@ -17,7 +17,7 @@ from platewise.federated.masking import threshold_for
 from platewise.federated.messages import ENROL, FINISH, TRAIN, fields_of, holding
 from platewise.federated.privacy import epsilon
 from platewise.federated.progress import Progress
-from platewise.federated.starting import pack_start
+from platewise.federated.starting import mark_trained, pack_start
 from platewise.federated.summing import plain_mean, secure_mean
 from platewise.federated.weights import Vector, check_update, load_vector, to_vector
 from platewise.reading.folders import CARD_FILE
@@ -195,6 +195,7 @@ class Server:
             self._enrol()
         self.hub.ask(self._weights, FINISH, holding({"weights": _packed(progress.kept), "card": card}))
         load_vector(start.network, progress.kept)
+        mark_trained(start)
         try:
             save_model(self.federation.out, start.network.eval(), start.spec)
         except ModelError as error:  # weights that are all noise give outputs which rounding alone decides

@@ -11,6 +11,7 @@ from safetensors.torch import save
 from platewise.federated.consent import Consent
 from platewise.federated.errors import FederationError
 from platewise.federated.weights import base_fingerprint, stored_tensors
+from platewise.networks.separable_ctc import SeparableCtc
 from platewise.reading.folders import SPEC_FILE, WEIGHTS_FILE, ModelSpec
 from platewise.training.models import Start, choose_start
 
@@ -37,3 +38,9 @@ def unpack_start(fields: Mapping[str, Any], consent: Consent) -> Start:
     if len(own) != len(theirs) or not np.allclose(own, theirs, rtol=ROUNDING):
         raise FederationError(f"{spec.design.get('base')}: the server adapts another pretrained network than this")
     return Start(network, spec, None, bool(fields["is_new"]))
+
+
+def mark_trained(start: Start) -> None:
+    """Only floats come back from the sites, so what their recipes note in a flag must be noted here too."""
+    if isinstance(start.network, SeparableCtc):
+        start.network.knows_texts.fill_(not start.spec.design["pretrain"])
