@@ -97,3 +97,9 @@ def test_only_a_site_of_this_federation_can_sign(keys):
     north = keys("keys/north")
     signers = [keys(name) for name in ("keys/north", "keys/server", "foreign/north")]
     assert [north.signer(b"it", one.sign(b"it"), one.certificate) for one in signers] == [north.number, None, None]
+
+
+def test_hidden_files_are_not_on_the_roster(tmp_path):
+    make_keys(tmp_path / "made", ["north"])
+    (tmp_path / "made/server/sites/._north.pem").write_bytes(b"\x00\x05\x16\x07")
+    assert list(Keys(tmp_path / "made/server", of_server=True).roster.values()) == ["north"]

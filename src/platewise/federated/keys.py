@@ -53,9 +53,8 @@ class Keys:
             identity = (folder / IDENTITY_FILE).read_bytes()
             key, certificate = load_pem_private_key(identity, None), x509.load_pem_x509_certificate(identity)
             self._authority = x509.load_pem_x509_certificate((folder / AUTHORITY_FILE).read_bytes())
-            roster = [
-                x509.load_pem_x509_certificate(path.read_bytes()) for path in folder.glob(f"{ROSTER_FOLDER}/*.pem")
-            ]
+            listed = folder.glob(f"{ROSTER_FOLDER}/[!.]*.pem")  # a Mac leaves ._NAME.pem in the folders that it copies
+            roster = [x509.load_pem_x509_certificate(path.read_bytes()) for path in listed]
             if not isinstance(key, Ed25519PrivateKey):
                 raise ValueError("another kind of key")
         except (OSError, ValueError, TypeError) as error:
