@@ -162,3 +162,9 @@ def test_a_failure_at_a_site_is_not_described_to_the_server(lab):
     with pytest.raises(FederationError, match="north"):
         lab.run([link], PLAIN)
     assert lab.said(FILE_STEM) and b"it has stopped" in replies[0] and FILE_STEM.encode() not in replies[0]
+
+
+def test_a_run_cut_below_the_rounds_that_are_done_counts_those(lab):
+    lab.run(lab.links(1), Plan(steps=1, secure=False), rounds=2)
+    lab.run(lab.links(1), Plan(steps=1, secure=False), rounds=1)
+    assert lab.outcome.startswith("2 of 2 rounds")

@@ -13,7 +13,7 @@ DROWNED = 5
 
 def outcome(federation: Federation, progress: Progress) -> str:
     kept = progress.record.kept_step // federation.plan.steps
-    sentences = [f"{progress.rounds} of {federation.rounds} rounds are done."]
+    sentences = [f"{progress.rounds} of {max(federation.rounds, progress.rounds)} rounds are done."]
     if kept != progress.rounds:
         state = f"has those of round {kept}" if kept else "is unchanged"
         sentences.append(f"The last weights validated worse than the start, so the model {state}.")
