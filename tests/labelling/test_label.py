@@ -52,6 +52,16 @@ def test_it_resumes_after_a_crash_and_keeps_what_a_person_changed(photos, tmp_pa
     assert [sample.texts for sample in load_dataset(out).samples] == [["MINE1"], [TEXT], []]
 
 
+def test_resuming_keeps_comments_and_a_last_line_with_a_slip(photos, tmp_path, capsys):
+    labels = tmp_path / "out/labels.jsonl"
+    assert label(photos, "--out", labels.parent) == 0
+    edited = f"# checked\n{labels.read_text().strip()[:-1]},}}"
+    labels.write_text(edited, "utf-8-sig")
+    assert label(photos, "--out", labels.parent) == 1
+    assert "labels.jsonl:3: this label is malformed" in capsys.readouterr().err
+    assert labels.read_text("utf-8-sig") == edited
+
+
 def test_pictures_of_one_name_are_both_kept(photos, tmp_path):
     (tmp_path / "more").mkdir()
     Image.new("RGB", (64, 48), "red").save(tmp_path / "more/wall.png")

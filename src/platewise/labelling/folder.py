@@ -79,10 +79,10 @@ class LabelFolder:
         names = set()
         for number, line in enumerate(lines, 1):
             try:
-                if line.strip():
-                    names.add(json.loads(line)["image"])
+                if (text := line.decode("utf-8-sig").strip()) and not text.startswith("#"):
+                    names.add(json.loads(text)["image"])
             except (ValueError, LookupError, TypeError) as error:
-                if line.endswith(b"\n"):
+                if line.rstrip(b" \t").endswith((b"\n", b"\r", b"}")):  # a whole line: a person's slip
                     raise DataError(f"{self._labels}:{number}: this label is malformed; mend or remove it") from error
                 write_atomically(self._labels, b"".join(lines[:-1]))  # cut off by a crash
         return names
