@@ -80,6 +80,13 @@ def test_folders_that_are_not_this_runs_are_refused(photos, tmp_path, capsys):
     assert all(cause in line for cause, line in zip(causes, capsys.readouterr().err.splitlines(), strict=True))
 
 
+def test_the_output_lies_beside_the_pictures_of_a_label_file(photos, tmp_path):
+    (photos / "annotations").mkdir()
+    (photos / "annotations/all.jsonl").write_text('{"image": "wall.png"}')
+    assert label(photos / "annotations/all.jsonl") == 0
+    assert list(records(tmp_path / "photos-labelled")) == ["wall.png"]
+
+
 def test_without_the_extra_it_names_both_ways_out(photos, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "platewise.sam.outliner", None)
     assert main(["label", str(photos)]) == 1

@@ -44,8 +44,9 @@ def run(args: argparse.Namespace) -> int:
     from platewise.labelling.labeller import Labeller, sam_outline
     from platewise.reading.pipeline import Pipeline
 
-    samples = [sample for dataset in load_datasets(args) for sample in dataset.samples]
-    out, options = _out(args), pipeline_options(args)
+    datasets = load_datasets(args)
+    samples = [sample for dataset in datasets for sample in dataset.samples]
+    out, options = _out(args, datasets[0].files.store.path), pipeline_options(args)
     folder = LabelFolder(out, _settings(options | {"sam": args.sam}))
     pipeline = Pipeline(**options)
     with folder.claim():
@@ -67,11 +68,9 @@ def run(args: argparse.Namespace) -> int:
     return 1 if counts["failed"] else 0
 
 
-def _out(args: argparse.Namespace) -> Path:
-    first = Path(args.data[0]).resolve()
-    if first.is_file():
-        first = first.with_suffix("") if first.suffix.lower() == ".zip" else first.parent
-    out = args.out or first.parent / f"{first.name}-labelled"
+def _out(args: argparse.Namespace, first: Path) -> Path:
+    """`first` is the folder or archive that holds the first data set's pictures."""
+    out = args.out or first.parent / f"{first.stem if first.is_file() else first.name}-labelled"
     for data in args.data:
         if out.resolve().is_relative_to(Path(data).resolve()):
             raise OptionError(f"{out}: --out must be outside {data}, or its labels would be taken for the input's")
