@@ -33,7 +33,8 @@ def label(*words):
 def test_photos_become_a_model_labelled_data_set(photos, tmp_path, capsys):
     (photos / "broken.jpg").write_bytes(b"no picture")
     assert label(photos) == 1
-    assert "broken.jpg" in capsys.readouterr().err
+    printed = capsys.readouterr()
+    assert "broken.jpg" in printed.err and "no plate was found: 1\n" in printed.out
     car, wall = load_dataset(tmp_path / "photos-labelled").samples
     [found] = car.plates
     assert car.read_bytes() == CAR.read_bytes() and not wall.labelled

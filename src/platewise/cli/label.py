@@ -60,11 +60,11 @@ def run(args: argparse.Namespace) -> int:
         except KeyboardInterrupt:
             complain("interrupted; the same command goes on from here")
             raise
-    print(
-        f"Added {counts['pictures']:,} pictures to {out}, with {counts['plates']:,} plates, of which "
-        f"{counts['doubtful']:,} are doubtful. In {counts['unlabelled']:,} no plate was found; they stay unlabelled.\n"
-        f"To check the plates, run this and open its Correct page: platewise serve --review {shlex.quote(str(out))}"
-    )
+    print(f"Pictures added to {out}: {counts['pictures']:,}")
+    print(f"Plates in them: {counts['plates']:,}, of which doubtful: {counts['doubtful']:,}")
+    if counts["unlabelled"]:
+        print(f"Pictures that stay unlabelled, as no plate was found: {counts['unlabelled']:,}")
+    print(f"To check the plates, run this and open its Correct page: platewise serve --review {shlex.quote(str(out))}")
     return 1 if counts["failed"] else 0
 
 
