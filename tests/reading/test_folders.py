@@ -5,7 +5,7 @@ import huggingface_hub.constants
 import pytest
 
 from platewise import ModelError, Pipeline
-from platewise.reading.folders import SHIPPED
+from platewise.reading.folders import SHIPPED, find_model
 from tests.sample import CAR, TEXT
 
 
@@ -69,6 +69,21 @@ def test_a_hub_id_loads_from_the_hubs_cache(reader, tmp_path, monkeypatch):
     assert Pipeline(reader="someone/plates").read(CAR)[0].text == TEXT
     with pytest.raises(ModelError, match="someone/else: neither a model folder nor"):
         Pipeline(reader="someone/else")
+
+
+def test_only_a_slow_download_shows_a_bar(monkeypatch, capsys):
+    def fetch(repo, tqdm_class, **_):
+        with tqdm_class(total=1) as bar:
+            bar.start_t -= 5 * repo.endswith("slow")
+            bar.set_description(repo)
+        return SHIPPED
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", fetch)
+    find_model("someone/cached")
+    assert not capsys.readouterr().err
+    find_model("someone/slow")
+    assert "someone/slow" in capsys.readouterr().err
 
 
 def test_a_mistyped_folder_is_not_sent_to_the_hub(tmp_path, monkeypatch):

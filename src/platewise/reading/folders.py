@@ -87,10 +87,20 @@ def find_model(
 
 def _download(repo: str, revision: str | None, files: Sequence[str], what: str) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class LateBar(tqdm):
+        """Shows after a second, so not for files that are cached. `delay` alone lets a change of title through."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"delay": 1})
+
+        def display(self, *args: Any, **options: Any) -> Any:
+            return self.format_dict["elapsed"] >= self.delay and super().display(*args, **options)
 
     try:
         hf_hub_download(repo, files[0], revision=revision)  # before any large file of a repository of another kind
-        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(files)))
+        return Path(snapshot_download(repo, revision=revision, allow_patterns=list(files), tqdm_class=LateBar))
     except Exception as error:  # the hub's client lets its HTTP library's own errors through
         cause = str(error).strip().partition("\n")[0]
         raise ModelError(f"{repo}: neither a model folder nor {what} on Hugging Face ({cause})") from error
