@@ -62,7 +62,7 @@ class UNetRecipe(Recipe):
         return muon_with_adamw(self.network, self.network.head, HEAD_HASTE)
 
     def losses(self, forward: Forward, batch: Batch, average: nn.Module) -> dict[str, Tensor]:
-        logits = forward(as_pixels(batch["views"])).contiguous()
+        logits = forward(as_pixels(batch["views"])).float().contiguous()
         masks = batch["masks"][:, None].expand_as(logits)
         return {"bce": cross_entropy(logits, masks), "dice": dice_loss(logits.sigmoid(), masks, squared=True)}
 
