@@ -107,6 +107,12 @@ def test_a_box_gets_corners_and_keeps_what_it_had(photos, pipeline):
     assert overlap(quad_to_box(by_reader.quad)) > overlap(LOOSE)
 
 
+def test_labels_can_be_set_aside(photos, tmp_path, capsys):
+    (photos / "labels.jsonl").write_text('{"image": "gate/car.jpg", "plates": []}')
+    assert label(photos, "--format", "unlabelled") == 0
+    assert not capsys.readouterr().err and records(tmp_path / "photos-labelled")["gate/car.jpg"]["plates"]
+
+
 def test_a_detectors_own_corners_need_no_outline(photos):
     class Cornered:
         def detect(self, picture, threshold):

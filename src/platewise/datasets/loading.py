@@ -95,7 +95,10 @@ def scan_dataset(
     if format is not None and format not in FORMATS:
         raise OptionError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
     files = _open(Path(path), classes)
-    format = format or next((name for name, reader in FORMATS.items() if reader.recognises(files)), "unlabelled")
+    if format is None:
+        format = next((name for name, reader in FORMATS.items() if reader.recognises(files)), "unlabelled")
+        if format == "unlabelled":
+            bare.report_unread_labels(files)
     samples: Iterable[Sample] = FORMATS[format].read(files)
     if format != "jsonl":  # ours states its splits
         samples = with_official_splits(files, samples)

@@ -14,11 +14,14 @@ def recognises(files: Files) -> bool:
 
 
 def read(files: Files) -> Iterator[Sample]:
-    # An export that failed leaves an empty or cut-off file, which no format recognises.
+    return (Sample(files.store, picture, labelled=False) for picture in files.pictures)
+
+
+def report_unread_labels(files: Files) -> None:
+    """An export that failed leaves an empty or cut-off file, which no format recognises."""
     texts = files.with_suffix(".json", ".txt", ".xml")
     unread = [name for name in texts if files.twin_picture(name) or _NAMED_AS_LABELS.search(name)]
     unread += files.with_suffix(".jsonl", ".ods", ".xls", ".xlsx")
     if unread:
         problem = "these labels were not recognised; `platewise data check --help` lists the formats"
         files.report(unread[0], 0, problem)
-    return (Sample(files.store, picture, labelled=False) for picture in files.pictures)
