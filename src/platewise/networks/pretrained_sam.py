@@ -19,8 +19,7 @@ _FILES = ("config.json", "*.safetensors", "*.safetensors.index.json")
 
 def load_sam(base: str, side: int) -> SamModel:
     """The SAM with this Hugging Face id or in this folder, for square inputs of `side` pixels."""
-    with _quiet():
-        folder = find_model(base, _FILES, "a Segment Anything model")
+    folder = find_model(base, _FILES, "a Segment Anything model")
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if not isinstance(config, SamConfig):
