@@ -42,8 +42,10 @@ class Setup:
         self.facts |= {name.replace("_", " "): f"{value:g}" for name, value in asdict(tuning).items()}
         return tuning
 
-    def freeze(self, stages: Sequence[nn.Module], tuning: Tuning) -> nn.Module:
+    def freeze(self, stages: Sequence[nn.Module], tuning: Tuning, *, pretrained: bool = False) -> nn.Module:
         """Take the first stages out of training. Return the part whose batch norm statistics must stay as they are."""
+        if tuning.freeze and self.options.scratch and not pretrained:
+            raise OptionError("--freeze keeps what a starting model knows, and this one is new")
         if tuning.freeze > len(stages):
             raise OptionError(f"--freeze {tuning.freeze}: this network has only {len(stages)} stages to freeze")
         frozen = nn.ModuleList(stages[: tuning.freeze]).requires_grad_(False)

@@ -181,3 +181,9 @@ def test_pre_training_needs_no_texts_and_is_the_start_of_a_run_on_texts(crops, t
     assert f"| learning rate | {FROM_SCRATCH.learning_rate:g} |" in card and "| start | pre " in card
     assert "| batch norm statistics | learnt |" in card
     assert isinstance(Pipeline(reader=out).reader, CornerReader)
+
+
+def test_random_weights_are_not_frozen(crops):
+    options = RecipeOptions({"freeze": 1}, scratch=True)
+    with pytest.raises(OptionError, match="this one is new"):
+        MODEL.recipe(Setup(build_network(SPEC), SPEC, samples_in(crops)[:2], [], options))

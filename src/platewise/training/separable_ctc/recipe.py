@@ -50,7 +50,9 @@ class SeparableCtcRecipe(Recipe):
         network.knows_texts.fill_(True)
         network.decoder.requires_grad_(False)
         stage = replace(setup, options=replace(setup.options, scratch=is_new))
-        self._fixed_statistics = stage.freeze(list(network.reader.features), tuning)
+        self._fixed_statistics = stage.freeze(
+            list(network.reader.features), tuning, pretrained=not setup.options.scratch
+        )
 
         crops = replace(data.draw_batch, cropper=replace(data.draw_batch.cropper, size=CROP_SIZE, margin=CORNER_MARGIN))
         self.draw_batch = LineBatches(crops, setup.spec.margin)

@@ -59,14 +59,14 @@ class SequenceRecipe(Recipe):
             raise OptionError(f"--anchor is not an option of the model {setup.spec.network}")
         if self.network.pretrained_part:
             setup.facts["start"] = f"{self.network.pretrained_part}, and random weights for the rest"
-        elif tuning.freeze and setup.options.scratch:
-            raise OptionError("--freeze keeps what a starting model knows, and this one is new")
         self.learning_rate = tuning.learning_rate
         data = ReaderData(setup, tuning, use_unlabelled=False)
         self._alphabet = data.alphabet
         if data.new_characters:
             self.network.grow(len(setup.spec.alphabet) + 1)
-        self._fixed_statistics = setup.freeze(self.network.stages(), tuning)
+        self._fixed_statistics = setup.freeze(
+            self.network.stages(), tuning, pretrained=bool(self.network.pretrained_part)
+        )
         self.draw_batch, self.batches_per_epoch = data.draw_batch, data.batches_per_epoch
         self._validation = ReaderValidation(data.held_out, data.draw_batch, data.rng, self._read)
 
