@@ -69,7 +69,13 @@ def choose_start(role: Role, name: str | None, start: ModelName, design: Design,
     design = _whole(model, spec.network, inherited | dict(design))
     if model.describe:
         spec = replace(model.describe(design), alphabet=spec.alphabet)
-    return Start(build_network(spec) if scratch else load_network(folder, spec)[0], spec, folder, scratch)
+    try:
+        return Start(build_network(spec) if scratch else load_network(folder, spec)[0], spec, folder, scratch)
+    except ModelError as error:
+        changed = [f"--{option.replace('_', '-')}" for option in inherited if inherited[option] != design[option]]
+        if changed and isinstance(error.__cause__, RuntimeError):
+            raise OptionError(f"--from {start}: its weights do not fit another {' or '.join(changed)}") from error
+        raise
 
 
 def _whole(model: Model, name: str, design: Design) -> Design:

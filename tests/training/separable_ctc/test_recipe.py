@@ -20,6 +20,7 @@ from platewise.text.alphabet import Alphabet
 from platewise.training.batches import as_pixels
 from platewise.training.export import save_model
 from platewise.training.loop import LoopSettings, fit
+from platewise.training.models import choose_start
 from platewise.training.options import RecipeOptions
 from platewise.training.reader import validation
 from platewise.training.reader.batches import Example, stacked
@@ -187,3 +188,9 @@ def test_random_weights_are_not_frozen(crops):
     options = RecipeOptions({"freeze": 1}, scratch=True)
     with pytest.raises(OptionError, match="this one is new"):
         MODEL.recipe(Setup(build_network(SPEC), SPEC, samples_in(crops)[:2], [], options))
+
+
+def test_another_width_than_the_starting_models_is_named(tmp_path):
+    save_model(tmp_path, build_network(SPEC), SPEC)
+    with pytest.raises(OptionError, match="do not fit another --width"):
+        choose_start("reader", None, tmp_path, {"width": 0.5}, scratch=False)
