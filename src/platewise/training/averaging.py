@@ -18,7 +18,11 @@ def changing_tensors(network: nn.Module) -> dict[str, Tensor]:
 def twin(network: nn.Module) -> nn.Module:
     """A copy in evaluation mode that shares the frozen parameters."""
     frozen = {id(weight): weight for weight in network.parameters() if not weight.requires_grad}
-    return copy.deepcopy(network, frozen).eval()
+    copied = copy.deepcopy(network, frozen).eval()
+    for module in copied.modules():
+        if isinstance(module, nn.LSTM):
+            module.flatten_parameters()  # cuDNN wants them in one block, which copying splits
+    return copied
 
 
 class MovingAverage:
