@@ -33,7 +33,8 @@ def label(*words):
 def test_photos_become_a_model_labelled_data_set(photos, tmp_path, capsys):
     (photos / "broken.jpg").write_bytes(b"no picture")
     assert label(photos) == 1
-    assert "broken.jpg" in capsys.readouterr().err
+    printed = capsys.readouterr()
+    assert "broken.jpg" in printed.err and "no plate was found: 1\n" in printed.out
     car, wall = load_dataset(tmp_path / "photos-labelled").samples
     [found] = car.plates
     assert car.read_bytes() == CAR.read_bytes() and not wall.labelled
@@ -50,6 +51,16 @@ def test_it_resumes_after_a_crash_and_keeps_what_a_person_changed(photos, tmp_pa
     assert label(photos, "--out", out) == 0
     assert "1 of 3 pictures are done" in capsys.readouterr().err
     assert [sample.texts for sample in load_dataset(out).samples] == [["MINE1"], [TEXT], []]
+
+
+def test_resuming_keeps_comments_and_a_last_line_with_a_slip(photos, tmp_path, capsys):
+    labels = tmp_path / "out/labels.jsonl"
+    assert label(photos, "--out", labels.parent) == 0
+    edited = f"# checked\n{labels.read_text().strip()[:-1]},}}"
+    labels.write_text(edited, "utf-8-sig")
+    assert label(photos, "--out", labels.parent) == 1
+    assert "labels.jsonl:3: this label is malformed" in capsys.readouterr().err
+    assert labels.read_text("utf-8-sig") == edited
 
 
 def test_pictures_of_one_name_are_both_kept(photos, tmp_path):
@@ -70,6 +81,13 @@ def test_folders_that_are_not_this_runs_are_refused(photos, tmp_path, capsys):
     assert all(cause in line for cause, line in zip(causes, capsys.readouterr().err.splitlines(), strict=True))
 
 
+def test_the_output_lies_beside_the_pictures_of_a_label_file(photos, tmp_path):
+    (photos / "annotations").mkdir()
+    (photos / "annotations/all.jsonl").write_text('{"image": "wall.png"}')
+    assert label(photos / "annotations/all.jsonl") == 0
+    assert list(records(tmp_path / "photos-labelled")) == ["wall.png"]
+
+
 def test_without_the_extra_it_names_both_ways_out(photos, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "platewise.sam.outliner", None)
     assert main(["label", str(photos)]) == 1
@@ -87,6 +105,12 @@ def test_a_box_gets_corners_and_keeps_what_it_had(photos, pipeline):
     assert upgraded.quad[0] == (371, 346) and upgraded.quad_by == "model"
     [by_reader] = Labeller(pipeline, lambda picture, box: None).label(sample).plates
     assert overlap(quad_to_box(by_reader.quad)) > overlap(LOOSE)
+
+
+def test_labels_can_be_set_aside(photos, tmp_path, capsys):
+    (photos / "labels.jsonl").write_text('{"image": "gate/car.jpg", "plates": []}')
+    assert label(photos, "--format", "unlabelled") == 0
+    assert not capsys.readouterr().err and records(tmp_path / "photos-labelled")["gate/car.jpg"]["plates"]
 
 
 def test_a_detectors_own_corners_need_no_outline(photos):

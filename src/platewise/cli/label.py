@@ -44,8 +44,9 @@ def run(args: argparse.Namespace) -> int:
     from platewise.labelling.labeller import Labeller, sam_outline
     from platewise.reading.pipeline import Pipeline
 
-    samples = [sample for dataset in load_datasets(args) for sample in dataset.samples]
-    out, options = _out(args), pipeline_options(args)
+    datasets = load_datasets(args)
+    samples = [sample for dataset in datasets for sample in dataset.samples]
+    out, options = _out(args, datasets[0].files.store.path), pipeline_options(args)
     folder = LabelFolder(out, _settings(options | {"sam": args.sam}))
     pipeline = Pipeline(**options)
     with folder.claim():
@@ -59,19 +60,17 @@ def run(args: argparse.Namespace) -> int:
         except KeyboardInterrupt:
             complain("interrupted; the same command goes on from here")
             raise
-    print(
-        f"Added {counts['pictures']:,} pictures to {out}, with {counts['plates']:,} plates, of which "
-        f"{counts['doubtful']:,} are doubtful. In {counts['unlabelled']:,} no plate was found; they stay unlabelled.\n"
-        f"To check the plates, run this and open its Correct page: platewise serve --review {shlex.quote(str(out))}"
-    )
+    print(f"Pictures added to {out}: {counts['pictures']:,}")
+    print(f"Plates in them: {counts['plates']:,}, of which doubtful: {counts['doubtful']:,}")
+    if counts["unlabelled"]:
+        print(f"Pictures that stay unlabelled, as no plate was found: {counts['unlabelled']:,}")
+    print(f"To check the plates, run this and open its Correct page: platewise serve --review {shlex.quote(str(out))}")
     return 1 if counts["failed"] else 0
 
 
-def _out(args: argparse.Namespace) -> Path:
-    first = Path(args.data[0]).resolve()
-    if first.is_file():
-        first = first.with_suffix("") if first.suffix.lower() == ".zip" else first.parent
-    out = args.out or first.parent / f"{first.name}-labelled"
+def _out(args: argparse.Namespace, first: Path) -> Path:
+    """`first` is the folder or archive that holds the first data set's pictures."""
+    out = args.out or first.parent / f"{first.stem if first.is_file() else first.name}-labelled"
     for data in args.data:
         if out.resolve().is_relative_to(Path(data).resolve()):
             raise OptionError(f"{out}: --out must be outside {data}, or its labels would be taken for the input's")

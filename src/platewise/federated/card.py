@@ -5,7 +5,7 @@ from importlib.metadata import version
 from platewise.federated.federation import Federation
 from platewise.federated.privacy import epsilon
 from platewise.federated.progress import Progress
-from platewise.training.card import closing_sections, start_name, table, without_folders
+from platewise.training.card import closing_sections, how_to_load, start_name, table, without_folders
 from platewise.training.models import Start
 
 DROWNED = 5
@@ -13,7 +13,7 @@ DROWNED = 5
 
 def outcome(federation: Federation, progress: Progress) -> str:
     kept = progress.record.kept_step // federation.plan.steps
-    sentences = [f"{progress.rounds} of {federation.rounds} rounds are done."]
+    sentences = [f"{progress.rounds} of {max(federation.rounds, progress.rounds)} rounds are done."]
     if kept != progress.rounds:
         state = f"has those of round {kept}" if kept else "is unchanged"
         sentences.append(f"The last weights validated worse than the start, so the model {state}.")
@@ -46,7 +46,7 @@ def federated_card(federation: Federation, start: Start, progress: Progress) -> 
     }
     parts = [
         f"# A platewise {spec.role}",
-        f"A `{spec.network}` made by `platewise federate`. Load it with `--{spec.role}` and this folder.",
+        f"A `{spec.network}` made by `platewise federate`. {how_to_load(spec)}",
         outcome(federation, progress),
         "## Training",
         table(["setting", "value"], [list(row) for row in facts.items()]),

@@ -20,6 +20,7 @@ from platewise.text.alphabet import Alphabet
 from platewise.training.batches import as_pixels
 from platewise.training.export import save_model
 from platewise.training.loop import LoopSettings, fit
+from platewise.training.models import choose_start
 from platewise.training.options import RecipeOptions
 from platewise.training.reader import validation
 from platewise.training.reader.batches import Example, stacked
@@ -172,6 +173,7 @@ def test_pre_training_needs_no_texts_and_is_the_start_of_a_run_on_texts(crops, t
     assert losses[-5:].mean() < 0.85 * losses[1]
     with pytest.raises(ModelError, match=r"only pre-trained.*--from"):
         Pipeline(reader=pre)
+    assert "Load it with `--from`" in (pre / "README.md").read_text()
 
     assert main([*train, str(crops), "--from", str(pre), "--steps", "1", "--out", str(out)]) == 0
     before, after = (load_network(folder)[0].reader.projection[0].weight for folder in (pre, out))
@@ -180,3 +182,15 @@ def test_pre_training_needs_no_texts_and_is_the_start_of_a_run_on_texts(crops, t
     assert f"| learning rate | {FROM_SCRATCH.learning_rate:g} |" in card and "| start | pre " in card
     assert "| batch norm statistics | learnt |" in card
     assert isinstance(Pipeline(reader=out).reader, CornerReader)
+
+
+def test_random_weights_are_not_frozen(crops):
+    options = RecipeOptions({"freeze": 1}, scratch=True)
+    with pytest.raises(OptionError, match="this one is new"):
+        MODEL.recipe(Setup(build_network(SPEC), SPEC, samples_in(crops)[:2], [], options))
+
+
+def test_another_width_than_the_starting_models_is_named(tmp_path):
+    save_model(tmp_path, build_network(SPEC), SPEC)
+    with pytest.raises(OptionError, match="do not fit another --width"):
+        choose_start("reader", None, tmp_path, {"width": 0.5}, scratch=False)
