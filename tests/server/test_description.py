@@ -21,6 +21,13 @@ def test_the_description_is_whole(client):
     assert components["securitySchemes"]["token"]["scheme"] == "bearer"
 
 
+def test_trying_a_route_in_the_docs_sets_no_threshold(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    for route, option in (("/v1/read", "threshold"), ("/v1/vision/alpr", "min_confidence")):
+        form = paths[route]["post"]["requestBody"]["content"]["multipart/form-data"]
+        assert form["schema"]["properties"][option]["example"] == ""
+
+
 def test_schemathesis_finds_no_server_error_and_no_undescribed_answer(tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     options = ["--checks", checks, "--seed=1", "--max-examples=15", "--phases=examples,fuzzing"]

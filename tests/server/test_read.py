@@ -1,6 +1,6 @@
 import socket
 import threading
-from base64 import b64encode
+from base64 import b64encode, encodebytes, urlsafe_b64encode
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
@@ -34,8 +34,10 @@ def test_the_answer_is_the_librarys(client, car, pipeline):
         lambda car: {"files": {"photo": ("schön.jpg", car + bytes(2_000_000))}},
         lambda car: {"json": {"image": b64encode(car).decode().rstrip("=")}},
         lambda car: {"content": b"upload=" + b64encode(car), "headers": FORM},
+        lambda car: {"json": {"upload": urlsafe_b64encode(car).decode()}},
+        lambda car: {"json": {"upload": encodebytes(car).decode().replace("\n", " \r\n"), "crop": "False "}},
     ],
-    ids=["bare", "as curl sends it", "chunked", "large file", "json", "unescaped form"],
+    ids=["bare", "as curl sends it", "chunked", "large file", "json", "unescaped form", "url-safe", "wrapped"],
 )
 def test_ways_to_send_a_picture(client, car, request_of):
     assert client.post("/v1/read", **request_of(car)).json()["plates"][0]["text"] == "PW482KT"
@@ -68,8 +70,11 @@ def test_a_crop(client, car):
         ),
         ({"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, "malformed"),
         ({"content": b"[" * 100_000, "headers": JSON}, "malformed"),
-        ({"content": b'{"upload": "\\ud800 A"}', "headers": JSON}, "not a JPEG"),
+        ({"content": b'{"upload": "\\ud800 A"}', "headers": JSON}, "neither a file nor base64"),
         ({"json": {"upload": "größe"}}, "neither a file nor base64"),
+        ({"data": {"upload": "photos/car1.jpg"}}, "taken as base64: not a JPEG"),
+        ({"files": [("upload", jpeg_of())] * 2}, "has 2 files"),
+        ({"content": jpeg_of(), "params": {"regions": "fr"}}, "'regions' is not an option"),
         ({"json": ["upload"]}, "not a JSON object"),
         ({"files": [("upload", jpeg_of())] * 50}, "too many files"),
         ({"files": {"upload": jpeg_of()}, "data": {"region": ["fr"] * 500}}, "Too many fields"),

@@ -29,6 +29,14 @@ class Upload:
     filename: str
     fields: Fields
     """From the body, then from the query."""
+    file_count: int
+
+    def check_all_is_used(self, *options: str) -> None:
+        """A misspelt option or a second picture would be passed over in silence."""
+        if self.file_count > 1:
+            raise HTTPException(400, f"the form has {self.file_count} files; send one picture in each request")
+        if unknown := {name for name, value in self.fields if value} - set(options):
+            raise HTTPException(400, f"{min(unknown)!r} is not an option; there are {', '.join(options)}")
 
     def all(self, name: str) -> list[str]:
         return [value for key, value in self.fields if key == name and value]
@@ -37,7 +45,7 @@ class Upload:
         return next(iter(self.all(name)), None)
 
     def flag(self, name: str) -> bool:
-        value = self.text(name) or "false"
+        value = (self.text(name) or "false").strip()
         if value.lower() not in _FLAGS:
             raise HTTPException(400, f"{name} must be true or false, not {value!r}")
         return _FLAGS[value.lower()]
@@ -69,13 +77,16 @@ def parse_upload(content_type: str, body: bytes, query: Iterable[tuple[str, str]
     encoded = next((value for name, value in fields if name in _PICTURE_FIELDS and value), None)
     if files:
         filename, data = files[0]
+        picture = load_picture(data, name=filename)
     elif encoded:
-        filename, data = "upload", _from_base64(encoded)
+        filename, picture = "upload", load_picture(_from_base64(encoded), name="the field 'upload', taken as base64")
     elif any(name == "upload_url" for name, _ in options):
         raise HTTPException(400, "this server fetches no URL: send the picture itself, as the field 'upload'")
     else:
-        raise HTTPException(400, "there is no picture: send it as the body, or as the form field 'upload'")
-    return Upload(load_picture(data, name=filename), filename, options)
+        raise HTTPException(
+            400, "there is no picture: send it as the body, or as 'upload' in a form or application/json"
+        )
+    return Upload(picture, filename, options, len(files))
 
 
 def _split(content_type: str, body: bytes) -> tuple[list[tuple[str, bytes]], Fields]:
@@ -86,7 +97,9 @@ def _split(content_type: str, body: bytes) -> tuple[list[tuple[str, bytes]], Fie
         return [], _json_fields(json.loads(body))
     # curl gives this type to a bare picture too.
     if kind.lower() == b"application/x-www-form-urlencoded" and body.isascii():
-        return [], parse_qsl(body.decode(), max_num_fields=_MAX_FIELDS)
+        pairs = parse_qsl(body.decode(), max_num_fields=_MAX_FIELDS)
+        # An unescaped + of base64 has become a space.
+        return [], [(name, value.replace(" ", "+") if name in _PICTURE_FIELDS else value) for name, value in pairs]
     return [("upload", body)] if body else [], []
 
 
@@ -127,7 +140,7 @@ def _json_fields(document: Any) -> Fields:
 def _from_base64(text: str) -> bytes:
     encoded = text.partition(",")[2] if text.startswith("data:") else text
     try:
-        return b64decode(encoded.replace(" ", "+") + "==")  # a form turns an unescaped + into a space
+        return b64decode(encoded.replace("-", "+").replace("_", "/") + "==")  # the URL-safe alphabet too
     except ValueError:
         raise HTTPException(400, "the field 'upload' is neither a file nor base64") from None
 

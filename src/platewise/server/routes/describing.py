@@ -48,4 +48,5 @@ def json_body(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def fraction(description: str) -> dict[str, Any]:
-    return {"type": "number", "minimum": 0, "maximum": 1, "description": description}
+    # Without an example, /docs fills in 1, which no plate reaches.
+    return {"type": "number", "minimum": 0, "maximum": 1, "description": description, "example": ""}

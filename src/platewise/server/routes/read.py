@@ -50,7 +50,7 @@ class Reading(BaseModel):
         region={"type": "string", "description": "Formats that settle close calls, as in br,eu", "example": ""},
         strict={"type": "boolean", "default": False, "description": "Give only texts that fit a format of the region"},
         crop={"type": "boolean", "default": False, "description": "The picture is one plate"},
-        threshold=fraction("The least detector score") | {"example": ""},
+        threshold=fraction("The least detector score"),
     ),
 )
 async def read_a_picture(request: Request, services: AllServices) -> JSONResponse:
@@ -59,6 +59,7 @@ async def read_a_picture(request: Request, services: AllServices) -> JSONRespons
 
 
 def _read(readers: Readers, upload: Upload) -> dict[str, Any]:
+    upload.check_all_is_used("region", "strict", "crop", "threshold")
     began = time.perf_counter()
     pipeline = readers.pipeline(upload.all("region"), upload.flag("strict"), upload.fraction("threshold"))
     plates = pipeline.read(upload.picture, crop=upload.flag("crop"))
