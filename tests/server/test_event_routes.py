@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from platewise.events.database import Database
 from platewise.events.dispatcher import Dispatcher
 from platewise.events.settings import DeliverySettings
 from platewise.results import SourceStatus, WatchMatch
+from platewise.server.corrections import Corrections
 from platewise.server.routes import schemas
 from tests.events.receivers import HttpReceiver
 from tests.events.samples import JPEG, event, eventually, texts, write_log
@@ -70,6 +72,11 @@ def test_a_malformed_event_is_refused_with_its_batch(client, change, reason):
     assert found(client, plate="BATCH1") == []
 
 
+def test_a_file_saved_with_a_byte_order_mark_is_taken(client):
+    body = json.dumps([event().to_dict()]).encode("utf-8-sig")
+    assert client.post("/v1/events", content=body, headers={"Content-Type": "application/json"}).json()["accepted"] == 1
+
+
 def test_too_much_at_once(client):
     assert post(client, *[event()] * 101).status_code == 422
     assert client.post("/v1/events", json={"text": "x" * 8_000_000}).status_code == 413
@@ -80,6 +87,9 @@ def test_search_and_paging(own):
     assert found(own, plate="ab?", source="cam 1", since="", until="") == ["AB3", "AB1"]
     assert found(own, plate="XB2", near=True) == ["AB2"]
     assert found(own, since="2026-03-01T13:01:00+01:00", until="2026-03-01T12:02:00Z") == ["AB3", "AB2"]
+    assert len(own.get("/v1/events?since=2026-03-01T13:01:00.000+01:00").json()["events"]) == 3
+    assert len(found(own, source=["cam 0", "cam 1"])) == len(found(own, source="")) == 5
+    assert own.get("/v1/events?text=AB1").json()["detail"].startswith("query.text: ")
     assert own.get("/v1/sources").json() == {"sources": ["cam 0", "cam 1"]}
     assert own.get("/v1/events?plate=A*&near=true").status_code == 400
     pages, cursor = [], ""
@@ -130,6 +140,11 @@ def test_another_machines_webhook_is_logged_marked_and_passed_on(tmp_path):
 
 def correct(client, event_id, text):
     return client.put(f"/v1/events/{event_id}/correction", json={"text": text})
+
+
+def test_corrections_are_named_by_a_path_that_holds_in_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert Corrections(Path("gate.db")).folder == tmp_path / "gate-corrections"
 
 
 def test_a_correction_changes_the_log_and_becomes_training_data(own):

@@ -26,7 +26,7 @@ def typed_rows(typed: str) -> tuple[str, ...]:
 
 class Corrections:
     def __init__(self, log: Path) -> None:
-        self.folder = log.with_name(f"{log.stem}-corrections")
+        self.folder = log.absolute().with_name(f"{log.stem}-corrections")
         self._labels = self.folder / FILE_NAME
 
     def save(self, event_id: str, jpeg: bytes, rows: Sequence[str]) -> None:

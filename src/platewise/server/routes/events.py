@@ -1,5 +1,6 @@
 """Posting to the event log, searching it, and correcting it."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import replace
 from sqlite3 import Connection
@@ -44,7 +45,7 @@ async def post_events(request: Request, services: AllServices) -> schemas.Receip
 @router.get("/events", response_model=schemas.Page, responses=refusals(400, 422))
 def search_events(asked: Annotated[schemas.Search, Query()], services: LogServices) -> JSONResponse:
     """Newest first. To follow the log live, ask again and again with `after` set to the last `revision`."""
-    sources = (asked.source,) if asked.source else ()
+    sources = tuple(filter(None, asked.source))
     query = search.Query(asked.plate, asked.near, sources, asked.since, asked.until, asked.listed)
     with services.log.reading() as sql:
         revision, cursor = search.current_revision(sql), None
@@ -119,7 +120,7 @@ async def with_json_body(request: Request, services: Services, work: Callable[[b
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, "send JSON, with the header 'Content-Type: application/json'")
     async with services.posts.body_of(request) as body:
-        return await run_in_threadpool(lambda: work(body.read()))
+        return await run_in_threadpool(lambda: work(body.read().removeprefix(BOM_UTF8)))
 
 
 def _entry(sql: Connection, event_id: str) -> search.Entry:

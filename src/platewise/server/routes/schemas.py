@@ -1,10 +1,21 @@
 """What the log's routes take and give. Callers are not trusted, so every field has bounds."""
 
+import re
 from base64 import b64decode
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    TypeAdapter,
+    model_validator,
+)
 
 from platewise.events.search import MAX_PATTERN_LENGTH
 from platewise.results.vehicle import VehicleKind
@@ -27,10 +38,16 @@ def _is_in_our_era(moment: datetime) -> datetime:
     return moment
 
 
+def _with_its_plus(typed: str) -> str:
+    """A query turns the + of an unescaped zone into a space."""
+    return re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", typed)
+
+
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$", examples=["6f1c0c0e9a7d4b0f8a3e5d2c1b4a7968"])]
 Word = Annotated[str, Field(max_length=MAX_PATTERN_LENGTH, pattern=_PRINTABLE, examples=["AB123CD"])]
 Line = Annotated[str, Field(max_length=1000, pattern=_PRINTABLE, examples=["gate"])]
 Time = Annotated[AwareDatetime, AfterValidator(_is_in_our_era)]
+QueryTime = Annotated[Time, BeforeValidator(_with_its_plus)]
 Bounds = Annotated[list[FiniteFloat], Field(min_length=4, max_length=4, description="Left, top, right, bottom")]
 Crop = Annotated[str, Field(max_length=_MAX_CROP_BASE64), AfterValidator(_is_jpeg)]
 
@@ -98,11 +115,13 @@ class LoggedEvent(EventFields):
 
 
 class Search(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt filter would match every event
+
     plate: Word | None = Field(None, description="In any spelling; * and ? are wildcards")
     near: bool = Field(False, description="Also plates that are one character off")
-    source: Line | None = None
-    since: Time | None = None
-    until: Time | None = None
+    source: list[Line] = Field([], max_length=100)
+    since: QueryTime | None = None
+    until: QueryTime | None = None
     listed: bool = Field(False, description="Only events that matched the watch list")
     limit: int = Field(50, ge=1, le=1000)
     cursor: str | None = Field(None, pattern=r"^-?[0-9]{1,18}_[0-9]{1,18}$", description="`next` of the last page")
