@@ -63,7 +63,7 @@ def test_from_a_static_host_to_a_guarded_server_with_crops(context, static_url, 
         expect(save_settings(page, token="wrong")).to_contain_text("refuses the token")
         expect(badges).to_have_text(["Waiting"])
 
-        as_typed = {"api": f" {server.url.removeprefix('http://')}/v1/events ", "token": f"{TOKEN} "}
+        as_typed = {"api": f" {server.url.removeprefix('http://')}/v1/events/ ", "token": f"{TOKEN} "}
         expect(save_settings(page, crops=True, **as_typed)).to_contain_text("connected")
 
         expect(badges).to_have_text(["Sent"])
@@ -84,7 +84,9 @@ def test_on_plain_http_photos_work_and_the_camera_says_what_it_needs(context, tm
 
 
 def test_a_server_that_does_not_allow_the_origin_is_explained(context, static_url, server):
-    outcome = save_settings(open_app(context, static_url), api=server.url)
+    page = open_app(context, static_url)
+    page.evaluate("Object.defineProperty(navigator, 'onLine', {value: false})")  # loopback needs no network
+    outcome = save_settings(page, api=server.url)
 
     expect(outcome).to_contain_text("does not allow the origin http://127.0.0.1")
 

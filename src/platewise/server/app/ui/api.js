@@ -4,6 +4,7 @@ import { settings } from "./settings.js";
 
 const EVENTS = "v1/events";
 const TIMEOUT_SECONDS = 20;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export class ApiError extends Error {
   /** `status` is 0 if there was no answer. */
@@ -17,9 +18,11 @@ export class ApiError extends Error {
 export function serverAddress() {
   if (!settings.api) return null;
   const url = new URL(settings.api);
-  url.pathname = url.pathname.replace(new RegExp(`/${EVENTS}$`), "/");
+  url.pathname = url.pathname.replace(new RegExp(`/${EVENTS}/?$`), "/");
   return url.pathname.endsWith("/") && !url.search ? url : null;
 }
+
+export const isLoopback = (url) => LOOPBACK.test(new URL(url).hostname);
 
 export const apiHost = () => new URL(settings.api).host;
 
@@ -61,7 +64,7 @@ async function request(url, method, body) {
 }
 
 function whyUnreachable(url) {
-  if (!navigator.onLine) return "You are offline.";
+  if (!navigator.onLine && !isLoopback(url)) return "You are offline.";
   const isOurs = new URL(url).origin === location.origin;
   return `${apiHost()} cannot be reached${isOurs ? "" : `, or does not allow the origin ${location.origin}`}.`;
 }

@@ -1,11 +1,10 @@
 // The settings page.
 
-import { apiHost, askServer, serverAddress } from "./api.js";
+import { apiHost, askServer, isLoopback, serverAddress } from "./api.js";
 import { $, say } from "./dom.js";
 import { regions, saveSettings, settings } from "./settings.js";
 
 const KINDS = { group: "Groups", country: "Countries", state: "States and provinces" };
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 const [form, outcome] = [$("#settings-form"), $("#settings-outcome")];
 const { api, token, device, region, sendCrops } = form.elements;
@@ -60,7 +59,7 @@ function addressOf(typed) {
     throw new Error("The API address should look like https://gate.example.org:8080.");
   if (url.username || url.password)
     throw new Error("Browsers send no login that is part of an address. Use the token.");
-  if (location.protocol === "https:" && url.protocol === "http:" && !LOOPBACK.test(url.hostname)) {
+  if (location.protocol === "https:" && url.protocol === "http:" && !isLoopback(url)) {
     throw new Error("A page on HTTPS can send only to an address on HTTPS.");
   }
   return url.href;
