@@ -76,6 +76,14 @@ def test_convert_merges_and_splits(tmp_path, capsys):
     assert "no place for the plates' texts" in capsys.readouterr().err
 
 
+def test_converting_to_yolo_keeps_a_validation_split_as_it_is(tmp_path, capsys):
+    records = [{"image": f"{index}.jpg", "source": "a", "split": "train", "plates": []} for index in range(10)]
+    records.append({"image": "10.jpg", "source": "b", "split": "val", "plates": []})
+    write(tmp_path / "set", {record["image"]: CROP for record in records} | {"labels.jsonl": lines(*records)})
+    assert main(["data", "convert", "set", "--to", "yolo", "--out", "yolo"]) == 0
+    assert "(train 10, val 1)" in capsys.readouterr().out
+
+
 def test_neither_command_imports_pytorch(tmp_path):
     write(tmp_path / "set", EXAMPLES["jsonl"])
     script = """

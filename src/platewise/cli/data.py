@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     convert.add_argument("--to", choices=("jsonl", "yolo", "coco"), default="jsonl", help="default: jsonl, our own")
     add_selection_options(convert, "train, val or test (default: all)")
     splits = convert.add_argument_group("new splits (by plate text and group; official ones are kept)")
-    splits.add_argument("--val", type=float, metavar="SHARE", help="as in 0.1, which is the default for yolo")
+    splits.add_argument("--val", type=float, metavar="SHARE", help="as in 0.1, which yolo gets if it would have none")
     splits.add_argument("--test", type=float, metavar="SHARE")
     splits.add_argument("--test-subset", metavar="NAME", help="test on this subset and train on the others, as in AOLP")
 
@@ -131,7 +131,8 @@ def _convert(args: argparse.Namespace) -> int:
     samples = selected([sample for dataset in datasets for sample in dataset.samples], args)
     if args.test_subset:
         samples = hold_out(samples, args.test_subset)
-    val = _YOLO_VALIDATION_SHARE if args.val is None and args.to == "yolo" else args.val
+    lacks_val = args.to == "yolo" and not any(sample.split == "val" for sample in samples)
+    val = _YOLO_VALIDATION_SHARE if args.val is None and lacks_val else args.val
     if val or args.test:
         samples = assign_splits(samples, val=val or 0, test=args.test or 0, seed=args.seed)
     copies, errors = convert(samples, args.out, args.to, progress=lambda own: progress(own, len(own), "picture"))

@@ -79,6 +79,13 @@ def test_voc_image_sets_are_splits(scan):
     assert scan(files).samples[0].split == "test"
 
 
+def test_split_lists_tell_pictures_of_one_name_apart(scan):
+    files = {f"{folder}/1.{end}": data for folder in "abc" for end, data in (("jpg", PHOTO), ("txt", YOLO_LINE))}
+    dataset = scan(files | {"train.txt": "./a/1.jpg\n", "test.txt": "C:\\data\\b\\1.jpg\n1.jpg\n"})
+    assert [sample.split for sample in dataset.samples] == ["train", "test", None]
+    assert [fault[1:] for fault in dataset.faults] == [(2, "'1.jpg' could be a/1.jpg or b/1.jpg; give its folder")]
+
+
 def test_voc_does_not_read_other_files_through_entities(scan, tmp_path):
     entity = f'<!DOCTYPE a [<!ENTITY x SYSTEM "file://{tmp_path}/secret">]>'
     dataset = scan({"a.xml": entity + voc(more="<text>&x;</text>"), "a.jpg": PHOTO, "secret": "AB123"})

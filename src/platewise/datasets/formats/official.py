@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from platewise.datasets.faults import LabelError, quoted
-from platewise.datasets.formats.files import Files, is_picture, stem
+from platewise.datasets.formats.files import Files, base_name, is_picture, stem
 from platewise.datasets.sample import Sample, Split
 
 _SPLIT_NAMES: dict[str, Split] = {
@@ -41,10 +42,11 @@ def split_of_label_file(name: str) -> Split | None:
 
 def with_official_splits(files: Files, samples: Iterable[Sample]) -> Iterator[Sample]:
     """Add what lists such as `train.txt`, the pictures' folders and the names of copies say."""
-    listed = _listed_splits(files)
+    samples = list(samples)
+    listed = _listed_splits(files, {s.image for s in samples if not (s.split or split_of_folder(s.image))})
     for sample in samples:
         name = stem(sample.image)
-        split = sample.split or split_of_folder(sample.image) or listed.get(name)
+        split = sample.split or split_of_folder(sample.image) or listed.get(sample.image) or listed.get(name)
         copy = _ROBOFLOW_COPY.fullmatch(name)
         group = sample.group or (copy[1] if copy else "")
         yield sample if (split, group) == (sample.split, sample.group) else replace(sample, split=split, group=group)
@@ -54,11 +56,15 @@ def is_split_list(name: str) -> bool:
     return stem(name) in _SPLIT_NAMES
 
 
-def _listed_splits(files: Files) -> dict[str, Split]:
+def _listed_splits(files: Files, pictures: Collection[str]) -> dict[str, Split]:
+    """By each picture's stem, or by its path where several of these pictures have that stem."""
+    namesakes = Counter(map(stem, pictures))
     listed = {}
     for name in filter(is_split_list, files.label_files(".txt")):
         with files.attempt(name):
-            for _, line in files.lines(name):
-                path = line.replace("\\", "/")
-                listed[stem(path) if is_picture(path) else path.casefold()] = _SPLIT_NAMES[stem(name)]
+            for line, text in files.lines(name):
+                path = text.replace("\\", "/")
+                key = stem(path) if is_picture(path) else base_name(path).casefold()
+                with files.attempt(name, line):
+                    listed[files.find_picture(path, name) if namesakes[key] > 1 else key] = _SPLIT_NAMES[stem(name)]
     return listed
