@@ -59,6 +59,7 @@ def test_a_bad_line_of_ours(scan, line, problem):
         ("voc", voc(size=(480, 640)), 0, "for 480 x 640 pixels"),
         ("voc", voc().replace("</name>", ""), 7, "not valid XML"),
         ("csv", "image,text\n\na.jpg,1.23E+47", 3, "a spreadsheet has turned"),
+        ("csv", "image,text\na.jpg,4711.0", 2, "into the number 4711.0"),
         ("csv", "image,text\na.jpg,AB,123", 2, "without a heading"),
         ("csv", "image,text,x,y,w,h\nb.jpg,CD1,1,2,,4\na.jpg,,1,2,3,0", 2, "incomplete"),
         ("csv", 'image,text\na.jpg,"AB1\nb.jpg,CD2', 2, "quotation marks"),

@@ -67,6 +67,11 @@ def test_texts_in_names(scan):
     assert [s.texts for s in scan(EXAMPLES["names"]).samples] == [["7ZZQ441"], ["AB123"], ["AB123"], ["KX9PLT"]]
 
 
+@pytest.mark.parametrize("mark", [" - Copy", " - Copy (2)", " copy", " copy 2"])
+def test_a_file_managers_mark_of_a_copy_is_not_part_of_the_text(scan, mark):
+    assert scan({f"AB123CD{mark}.jpg": CROP}, format="names").samples[0].texts == ["AB123CD"]
+
+
 @pytest.mark.parametrize(
     "pattern", ["IMG_{:04}.jpg", "{:05}.jpg", "car{}.png", "{:x}c0ffee.jpg", "2024-05-{:02} gate.jpg"]
 )
@@ -90,6 +95,11 @@ def test_counters_and_hashes_are_not_texts(scan, pattern, count):
 def test_labels_of_an_unknown_kind_are_not_passed_over_in_silence(scan, labels):
     [fault] = scan({"a.jpg": PHOTO} | labels).faults
     assert "not recognised" in fault.problem
+
+
+def test_a_workbook_is_to_be_saved_as_csv(scan):
+    [fault] = scan({"a.jpg": PHOTO, "plates.xlsx": b"PK"}).faults
+    assert "save it as CSV" in fault.problem
 
 
 def test_indented_json_gets_one_fault_that_names_the_cause(scan):

@@ -17,8 +17,8 @@ def read(files: Files) -> Iterator[Sample]:
     # An export that failed leaves an empty or cut-off file, which no format recognises.
     texts = files.with_suffix(".json", ".txt", ".xml")
     unread = [name for name in texts if files.twin_picture(name) or _NAMED_AS_LABELS.search(name)]
-    unread += files.with_suffix(".jsonl", ".ods", ".xls", ".xlsx")
-    if unread:
-        problem = "these labels were not recognised; `platewise data check --help` lists the formats"
-        files.report(unread[0], 0, problem)
+    if unread := unread + files.with_suffix(".jsonl"):
+        files.report(unread[0], 0, "these labels were not recognised; `platewise data check --help` lists the formats")
+    elif sheets := files.with_suffix(".ods", ".xls", ".xlsx"):
+        files.report(sheets[0], 0, "labels are not recognised in a workbook; save it as CSV, beside the pictures")
     return (Sample(files.store, picture, labelled=False) for picture in files.pictures)

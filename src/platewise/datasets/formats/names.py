@@ -10,7 +10,7 @@ from platewise.datasets.formats.values import looks_like_registration, registrat
 from platewise.datasets.sample import Sample
 from platewise.text.spelling import normalise
 
-_COPY_MARK = re.compile(r"\s*\(\d+\)$| - Copy$|(?<=\S{5})_\d{1,2}$")
+_COPY_MARK = re.compile(r"(?:\s*\(\d+\)| - Copy| copy(?: \d+)?)+$|(?<=\S{5})_\d{1,2}$")
 _MIN_PICTURES = 3
 _MIN_SHARE = 0.8
 

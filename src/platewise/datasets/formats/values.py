@@ -20,6 +20,7 @@ _THOUSANDS = re.compile(r"(\d\d?)(?:[\s']|[.,](?=\d{3}[.,]))(\d{3})([.,]\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d?,\d{3}")
 # What people, spreadsheets and data frames write for "no text". NULL and NONE in capitals are real plates.
 _NO_TEXT = re.compile(r"(?i:#?n/a|unknown|unreadable|illegible|[?#]+|#[a-z/0]+[!?])|nan|NaN|[Nn]one|null")
+_WHOLE_FLOAT = re.compile(r"\d+\.0")  # how a data frame writes the plate 123, which must not become 1230
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff]")  # or a byte of a file name that is not UTF-8
 
 
@@ -62,7 +63,7 @@ def registration(text: object) -> str:
         return ""
     if _CONTROL_CHARACTER.search(str(text)):
         raise LabelError(f"the text {quoted(text)} has a control character or is not UTF-8")
-    if became_a_number(str(text)):
+    if became_a_number(str(text)) or _WHOLE_FLOAT.fullmatch(str(text)):
         raise LabelError(f"a spreadsheet has turned this text into the number {text}; type it again as text")
     spelled = normalise(str(text))
     if len(spelled) > _MAX_TEXT_LENGTH:
