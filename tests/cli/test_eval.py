@@ -45,8 +45,9 @@ def test_photos_and_crops_of_the_test_split(run, tmp_path):
 def test_one_stage_alone(run):
     detector = run("--json", "--only", "detector", "--source", "a")["all"]["metrics"]
     assert detector["ap"]["value"] == 1 and "accuracy" not in detector
-    reader = run("--json", "--only", "reader", "--threshold", "1")["all"]
-    assert reader["counts"]["read"] == 2 and "ap" not in reader["metrics"]
+    reader = run("--json", "--only", "reader", "--threshold", "1")
+    assert reader["all"]["counts"]["read"] == 2 and "ap" not in reader["all"]["metrics"]
+    assert reader["settings"].keys() & {"detector", "reader"} == {"reader"}
 
 
 def test_pipeline_options_apply(run):

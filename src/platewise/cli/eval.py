@@ -123,7 +123,8 @@ def _settings(outcomes: Sequence["Outcome"], args: argparse.Namespace) -> dict[s
         "pictures": " and ".join(f"{count} {kind}" for kind, count in kinds.items() if count),
         "only": "" if args.only == "both" else args.only,
     }
-    models = {"results": args.results} if args.results else {"detector": "shipped", "reader": "shipped"}
+    stages = ("detector", "reader") if args.only == "both" else (args.only,)
+    models = {"results": args.results} if args.results else dict.fromkeys(stages, "shipped")
     for name, value in (models | pipeline_options(args)).items():
         settings[name] = ",".join(value) if isinstance(value, list) else str(value)
     return {name: value for name, value in settings.items() if value}
