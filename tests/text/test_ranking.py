@@ -13,6 +13,10 @@ def test_a_region_settles_a_close_call():
     assert best(Ranking("br"), ABC123B=0.55, ABC1238=0.45) == "ABC1238"
 
 
+def test_a_text_of_any_length_is_ranked():
+    assert best(Ranking(), **{"A" * 300: 0.6, "B" * 300: 0.4}) == "A" * 300
+
+
 def test_a_region_does_not_overrule_clear_evidence():
     assert best(Ranking("br"), ABC123B=0.95, ABC1238=0.05) == "ABC123B"
 

@@ -72,7 +72,8 @@ class Ranking:
     def _weight(self, text: str) -> float:
         if self._is_wanted(text):
             return MOST_WEIGHT
-        fit = _world().likelihood(text) / _free_form_likelihood(text)
+        likelihood = _world().likelihood(text)
+        fit = likelihood and likelihood / _free_form_likelihood(text)  # which is 0 for a very long text
         weight = min((1 + fit) ** WORLD_TRUST, MOST_WEIGHT)
         return math.sqrt(weight) if self._named or self._pattern else weight
 

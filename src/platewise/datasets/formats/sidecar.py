@@ -12,6 +12,8 @@ _MAX_WORDS = 4  # on one row; a line of coordinates has more
 
 
 def recognises(files: Files) -> bool:
+    if 2 * len(files.sidecars) < len(files.pictures) and files.label_files(".csv", ".tsv"):
+        return False  # a stray note must not hide the table
     return files.sidecars_mostly(lambda text: _could_be_rows(text.splitlines()))
 
 
