@@ -88,10 +88,10 @@ def test_resizing(page, size):
 
 @pytest.mark.parametrize("size", [(128, 48), (64, 24), (32, 30)])
 def test_straightening(page, size):
-    rgb, corners, margin = noise(151, 91), [[-3.5, 20], [140, 9.25], [148, 60], [6, 70]], [0.06, 0.12]
+    rgb, corners, margin = noise(151, 91), [[-3.5, 20], [140, 9.25], [148, 60], [6, 70]], (0.06, 0.12)
     expected = straighten(rgb, np.float32(corners), size, margin)
 
-    assert difference(page, expected, "warping", "straighten", rgb, corners, list(size), margin).max() <= 1
+    assert difference(page, expected, "warping", "straighten", rgb, corners, list(size), list(margin)).max() <= 1
 
 
 def test_evening_out(page):

@@ -15,6 +15,7 @@ import PIL.ExifTags
 import PIL.Image
 import PIL.ImageOps
 from numpy.typing import NDArray
+from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 
 from platewise.errors import ImageError
@@ -114,9 +115,9 @@ def _read(image: Encoded) -> bytes:
     return data
 
 
-def _open(data: bytes) -> PIL.Image.Image:
+def _open(data: bytes) -> ImageFile:
     """Parse the header alone."""
-    header: PIL.Image.Image
+    header: ImageFile
     if data.startswith(_JPEG_START):  # `open` would first import the plug-ins of four other formats
         header = JpegImageFile(io.BytesIO(data))
     else:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import PIL.Image
 import simplejpeg
+from PIL.ImageFile import ImageFile
 
 from platewise.imaging.geometry import Image, Size
 
@@ -30,11 +31,11 @@ def webp_pixels(data: bytes, header: PIL.Image.Image) -> Image | None:
     return np.asarray(rgb, np.uint8)
 
 
-def png_pixels(data: bytes, header: PIL.Image.Image) -> Image | None:
+def png_pixels(data: bytes, header: ImageFile) -> Image | None:
     """Of a large file, which is worth loading FFmpeg for."""
     if header.format != "PNG" or len(data) <= SMALL_FILE_BYTES or "transparency" in header.info or not header.tile:
         return None
-    [(*_, pixels_start, layout)] = header.tile  # type: ignore[attr-defined]
+    [(*_, pixels_start, layout)] = header.tile
     if layout not in ("RGB", "RGBA") or not _ends_with_pixels(data, pixels_start) or not _is_still_and_untagged(header):
         return None
 

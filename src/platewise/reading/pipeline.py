@@ -9,12 +9,12 @@ import numpy as np
 
 from platewise.errors import ImageError, OptionError
 from platewise.imaging.decoding import ImageLike, load_picture
-from platewise.imaging.geometry import Image, area, box_to_quad
+from platewise.imaging.geometry import Image, area, box_to_quad, quad_to_box
 from platewise.imaging.picture import Picture
 from platewise.reading.devices import DEFAULT_DEVICE, loading_for
 from platewise.reading.folders import ModelName
 from platewise.reading.loading import load_model
-from platewise.reading.looks import LIKELY_PLATE_SCORE, Sight, look_at
+from platewise.reading.looks import LIKELY_PLATE_SCORE, PROMISING, Sight, look_at
 from platewise.reading.protocols import Detection, Detector, Reader, VehicleFinder
 from platewise.reading.verdict import DEFAULT_THRESHOLD, judge, unread
 from platewise.reading.workers import cores, map_in_order
@@ -23,6 +23,7 @@ from platewise.text.ranking import Ranking
 
 _MOST_THREADS_PER_PICTURE = 4  # the networks are too small to gain from more
 _CROPS_PER_BATCH = 8
+_FULL_SHARE = 0.6  # of a crop, within the corners that the reader saw
 _LOOSE_SHARE = 0.35  # of a crop; a larger find is either what the reader has seen already, or a piece of it
 
 
@@ -126,13 +127,14 @@ class Pipeline:
 
     def _tightened(self, sight: Sight) -> Sight:
         """The plate of a crop that is hard to read may fill only a small part of it: let the detector look."""
-        if sight.certainty() >= SURE_CONFIDENCE:
-            return sight
         whole = sight.detection
+        seems_full = area(quad_to_box(sight.corners)) >= _FULL_SHARE * area(whole.box_xyxy)
+        if sight.certainty >= SURE_CONFIDENCE or (seems_full and sight.certainty >= PROMISING):
+            return sight
         for found in self.locate(sight.picture)[:1]:
             if found.score >= LIKELY_PLATE_SCORE and area(found.box_xyxy) < _LOOSE_SHARE * area(whole.box_xyxy):
                 [closer] = look_at(self.reader, [(sight.picture, found)])
-                return max(sight, replace(closer, detection=whole), key=Sight.certainty)
+                return max(sight, replace(closer, detection=whole), key=lambda each: each.certainty)
         return sight
 
 

@@ -31,7 +31,7 @@ def unread(detection: Detection, corners: Quad | None = None) -> Plate:
 
 def judge(sight: Sight, ranking: Ranking, threshold: float, crop: bool) -> Plate | None:
     """`crop` says that the user vouches for this being one whole plate."""
-    ranked = ranking.rank(sight.hypotheses())
+    ranked = ranking.rank(sight.hypotheses)
     allowed = [hypothesis for hypothesis in ranked if ranking.allows(hypothesis.text)]
     confidence = min(folded_probability(allowed[0].text, allowed), 1) if allowed else 0
     if confidence < (LEAST_CONFIDENCE_OF_CROP if crop else LEAST_CONFIDENCE):

@@ -56,7 +56,8 @@ class ReaderRecipe(Recipe):
 
     def losses(self, forward: Forward, batch: Batch, average: nn.Module) -> dict[str, Tensor]:
         batch = self.with_self_labels(batch, average)
-        return self.losses_of(*forward(as_pixels(batch["crops"])), batch)
+        logits, corners = forward(as_pixels(batch["crops"]))
+        return self.losses_of(logits, corners, batch)
 
     def losses_of(self, logits: Tensor, corners: Tensor, batch: Batch) -> dict[str, Tensor]:
         synthetic, labelled, unlabelled = self._counts

@@ -1,14 +1,8 @@
-// Other lights on a plate's crop.
+// Taking shadows and glare out of a plate.
 
 import { constantsOf } from "../settings.js";
 
 const { CONTRAST, NOISE_FLOOR } = constantsOf("imaging.contrast");
-
-export const inverted = ({ data, width }) =>
-  new ImageData(
-    data.map((value) => 255 - value),
-    width,
-  );
 
 /** Give each part, about one character wide, the same brightness and contrast. */
 export function evenOut({ data, width, height }) {

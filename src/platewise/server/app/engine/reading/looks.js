@@ -1,6 +1,6 @@
 // Looking at a plate until the reader is sure, or more looks would not help.
 
-import { evenOut, inverted } from "../imaging/contrast.js";
+import { evenOut } from "../imaging/contrast.js";
 import { boxToQuad } from "../imaging/geometry.js";
 import { placeInCrop, straighten, widen } from "../imaging/warping.js";
 import { sum } from "../numbers.js";
@@ -48,7 +48,7 @@ class Sight {
   }
 }
 
-export async function lookAt(reader, picture, detection) {
+export async function lookAt(reader, _glance, picture, detection) {
   const sight = new Sight(picture, detection);
   const width = detection.box[2] - detection.box[0];
   if (width < LEAST_WIDTH_FOR_A_LOOK) return sight;
@@ -60,9 +60,7 @@ export async function lookAt(reader, picture, detection) {
 
   if (sight.certainty <= HOPELESS || sight.certainty >= SURE_AT_SECOND_LOOK) return sight;
   const crop = straighten(picture, widen(sight.corners, 0.02, -0.02), RELIT_SIZE, RELIT_MARGIN);
-  await sight.look(reader, picture, widen(sight.corners, 0.04, 0.1));
-  for (const relit of [evenOut(crop), inverted(crop)])
-    await sight.look(reader, relit, placeInCrop(RELIT_SIZE, RELIT_MARGIN));
+  await sight.look(reader, evenOut(crop), placeInCrop(RELIT_SIZE, RELIT_MARGIN));
   return sight;
 }
 
