@@ -7,7 +7,9 @@ large in the overview.
 
 import math
 from collections.abc import Iterator
+from itertools import compress, groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -38,6 +40,8 @@ DISTANT_SIDE, DISTANT_BORDER = 160, 32
 FILLS_FRAME = 0.7
 SAME_BOX_IOU, SAME_PLATE_OVERLAP = 0.6, 0.5
 
+Scores = NDArray[np.float32]
+
 
 class BoxDetector:
     def __init__(self, folder: Path, threads: int) -> None:
@@ -50,7 +54,7 @@ class BoxDetector:
         overview = resize(picture.at_least(scale)[0], _on_stride(picture.size, scale))
         hints = self._search(overview, picture, min(HINT_SCORE, threshold / 2))
         most = sum(hint.score >= 0.5 for hint in hints) + 2 + overview[..., 0].size // PIXELS_PER_DOUBT
-        found = [self._settle(picture, hint, scale, threshold) for hint in hints[:most]]
+        found = self._settled(picture, hints[:most], scale, threshold)
 
         is_sure = any(plate.score >= SURE_SCORE for plate in found)
         widest = max((_longer_side(hint.box_xyxy) * scale for hint in hints), default=0)
@@ -66,7 +70,7 @@ class BoxDetector:
 
     def _search(self, view: Image, picture: Picture, threshold: float, border: int = 0) -> list[Detection]:
         """Search a resized copy of the whole picture."""
-        scores, boxes = self._run(view, picture, border)
+        [(scores, boxes)] = _run(self._network, [view], border)
         to_picture = np.array([picture.size[0] / view.shape[1], picture.size[1] / view.shape[0]] * 2, np.float32)
         likely = scores >= threshold
         return list(merge_cells(scores[likely], boxes[likely] * to_picture, picture))
@@ -78,37 +82,66 @@ class BoxDetector:
         least_width = min(DOUBTFULLY_WIDE / longest, FILLS_FRAME) * max(picture.size)
         return [plate for plate in seen if _longer_side(plate.box_xyxy) > least_width]
 
-    def _settle(self, picture: Picture, hint: Detection, overview_scale: float, threshold: float) -> Detection:
-        width = _longer_side(hint.box_xyxy) * overview_scale
-        say = float(np.interp(width, list(OVERVIEW_SAY_BY_WIDTH), list(OVERVIEW_SAY_BY_WIDTH.values())))
-        if hint.score >= SURE_SCORE and width >= WELL_SEEN_WIDTH:
-            return hint
-        if hint.score < say * threshold:  # no close-up is likely to lift it that far
-            return hint
-        near = self._close_up(picture, hint)
-        return Detection(near.box_xyxy, say * hint.score + (1 - say) * near.score)
+    def _settled(self, picture: Picture, hints: list[Detection], scale: float, threshold: float) -> list[Detection]:
+        """`scale` is the overview's."""
+        widths = [_longer_side(hint.box_xyxy) * scale for hint in hints]
+        says = np.interp(widths, list(OVERVIEW_SAY_BY_WIDTH), list(OVERVIEW_SAY_BY_WIDTH.values())).tolist()
+        close_ups = {
+            place: _CloseUp.of(picture, hint)
+            for place, hint in enumerate(hints)
+            if hint.score < SURE_SCORE or widths[place] < WELL_SEEN_WIDTH
+            if hint.score >= says[place] * threshold  # or else no close-up is likely to lift it that far
+        }
+        network = self._float_network if math.prod(picture.size) > MOST_PIXELS_FOR_INT8 else self._network
+        cells = _run(network, [close_up.view for close_up in close_ups.values()])
+        settled = list(hints)
+        for (place, close_up), (scores, boxes) in zip(close_ups.items(), cells, strict=True):
+            hint, say = hints[place], says[place]
+            near = close_up.find(hint, scores, boxes, picture)
+            settled[place] = Detection(near.box_xyxy, say * hint.score + (1 - say) * near.score)
+        return settled
 
-    def _close_up(self, picture: Picture, hint: Detection) -> Detection:
+
+class _CloseUp(NamedTuple):
+    view: Image
+    scale: float
+    origin_xyxy: Box
+    """Of the view in the picture, once for each corner of a box."""
+
+    @classmethod
+    def of(cls, picture: Picture, hint: Detection) -> "_CloseUp":
         scale = CLOSE_UP_PLATE_WIDTH / max(_longer_side(hint.box_xyxy), CLOSE_UP_PLATE_WIDTH / 3)
         # Half the detail is enough to judge by, and it may spare decoding a JPEG again.
         rgb, decoded_scale = picture.at_least(min(scale, 1) / 2)
-        centre, reach = box_to_quad(hint.box_xyxy).mean(0), np.divide(CLOSE_UP_SIZE, 2 * scale)
-        x0, y0 = np.maximum((centre - reach) * decoded_scale, 0).astype(int)
-        x1, y1 = np.ceil((centre + reach) * decoded_scale).astype(int)
-        view = shrink(rgb[y0:y1, x0:x1], scale / decoded_scale)
-        scores, boxes = self._run(view[: CLOSE_UP_SIZE[1], : CLOSE_UP_SIZE[0]], picture)
+        left, top, right, bottom = hint.box_xyxy.tolist()
+        x, y, across, down = (left + right) / 2, (top + bottom) / 2, *(side / 2 / scale for side in CLOSE_UP_SIZE)
+        x0, y0 = (max(int(start * decoded_scale), 0) for start in (x - across, y - down))
+        x1, y1 = (math.ceil(end * decoded_scale) for end in (x + across, y + down))
+        view = shrink(rgb[y0:y1, x0:x1], scale / decoded_scale)[: CLOSE_UP_SIZE[1], : CLOSE_UP_SIZE[0]]
+        return cls(view, scale, np.array([x0, y0, x0, y0], np.float32) / decoded_scale)
+
+    def find(self, hint: Detection, scores: Scores, boxes: Box, picture: Picture) -> Detection:
         likely = scores >= HINT_SCORE
-        boxes = (boxes[likely] / scale + np.array([x0, y0, x0, y0]) / decoded_scale).astype(np.float32)
+        boxes = (boxes[likely] / self.scale + self.origin_xyxy).astype(np.float32)
         same = containment(boxes, hint.box_xyxy) > 0.3
         return next(merge_cells(scores[likely][same], boxes[same], picture), Detection(hint.box_xyxy, 0.0))
 
-    def _run(self, view: Image, picture: Picture, border: int = 0) -> tuple[NDArray[np.float32], Box]:
-        stride = COARSE_STRIDE if self._network.fixed_shapes else STRIDE
-        below, right = (border + -(side + 2 * border) % stride for side in view.shape[:2])
-        padded = cv2.copyMakeBorder(view, border, below, border, right, cv2.BORDER_CONSTANT, value=PADDING_GREY)
-        network = self._float_network if math.prod(picture.size) > MOST_PIXELS_FOR_INT8 else self._network
-        scores, boxes = network.run(np.asarray(padded, np.uint8)[None])
-        return scores[0], boxes[0] - border if border else boxes[0]
+
+def _run(network: Network, views: list[Image], border: int = 0) -> Iterator[tuple[Scores, Box]]:
+    """Each view's cells. Neighbours of one size share a batch."""
+    stride = COARSE_STRIDE if network.fixed_shapes else STRIDE
+    for _, alike in groupby((_padded(view, border, stride) for view in views), np.shape):
+        while batch := list(islice(alike, network.best_batch)):
+            scores, boxes = network.run(np.stack(batch) if len(batch) > 1 else batch[0][None])
+            yield from zip(scores, boxes - border if border else boxes, strict=True)
+
+
+def _padded(view: Image, border: int, stride: int) -> Image:
+    below, right = (border + -(side + 2 * border) % stride for side in view.shape[:2])
+    if below == right == 0:
+        return view
+    padded = cv2.copyMakeBorder(view, border, below, border, right, cv2.BORDER_CONSTANT, value=PADDING_GREY)
+    return np.asarray(padded, np.uint8)
 
 
 def _on_stride(size: Size, scale: float) -> Size:
@@ -120,7 +153,8 @@ def _on_stride(size: Size, scale: float) -> Size:
 
 
 def _longer_side(box: Box) -> float:
-    return float(max(box[2] - box[0], box[3] - box[1]))
+    left, top, right, bottom = box.tolist()
+    return max(right - left, bottom - top)
 
 
 def _is_piece(part: Detection, whole: Detection) -> bool:
@@ -130,7 +164,7 @@ def _is_piece(part: Detection, whole: Detection) -> bool:
     return bool(is_inside and 0.1 < share < 0.9 and whole.score > part.score - 0.15)
 
 
-def merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> Iterator[Detection]:
+def merge_cells(scores: Scores, boxes: Box, picture: Picture) -> Iterator[Detection]:
     """Many cells see each plate. The best one gives its score, and all that agree with it vote on its box."""
     boxes = np.minimum(np.maximum(boxes, 0), np.array(picture.size * 2, np.float32))
     areas = area(boxes)
@@ -143,9 +177,11 @@ def merge_cells(scores: NDArray[np.float32], boxes: Box, picture: Picture) -> It
 
 
 def distinct(detections: list[Detection]) -> list[Detection]:
-    kept: list[Detection] = []
-    for detection in sorted(detections, key=lambda detection: -detection.score):
-        boxes = np.reshape([other.box_xyxy for other in kept], (-1, 4))
-        if (containment(boxes, detection.box_xyxy) < SAME_PLATE_OVERLAP).all():
-            kept.append(detection)
-    return kept
+    if len(detections) < 2:
+        return detections
+    ranked = sorted(detections, key=lambda detection: -detection.score)
+    boxes = np.array([detection.box_xyxy for detection in ranked])
+    is_kept = np.zeros(len(ranked), bool)
+    for place, is_same in enumerate(containment(boxes[:, None], boxes) >= SAME_PLATE_OVERLAP):
+        is_kept[place] = not is_same[is_kept].any()
+    return list(compress(ranked, is_kept))

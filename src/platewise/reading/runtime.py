@@ -16,7 +16,7 @@ from platewise.reading.workers import is_worker
 
 onnxruntime.disable_telemetry_events()  # in case the program loaded ONNX Runtime before platewise
 
-CPU_BATCH, ACCELERATOR_BATCH = 4, 64  # on a CPU, larger batches are no faster, and take more memory
+CPU_BATCH, ACCELERATOR_BATCH = 8, 64  # on a CPU, larger batches are no faster, and take more memory
 
 
 class Network:
