@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import onnxruntime
@@ -10,6 +11,7 @@ from platewise.cli import main
 from platewise.imaging.warping import resize
 from platewise.reading import devices, runtime
 from platewise.reading.batching import Batcher
+from platewise.reading.fixed_shapes import FixedShapes
 from platewise.reading.folders import INT8_FILE, ONNX_FILE, SHIPPED, ModelSpec
 from tests.sample import CAR, TEXT, car, plate
 
@@ -40,11 +42,15 @@ def test_openvino_is_not_given_int8(monkeypatch):
         runtime.open_session(SHIPPED / "detector" / INT8_FILE, 1, devices.DEVICES["openvino"])
 
 
-def test_a_picture_beyond_1080p_is_searched_in_float(pipeline):
-    exact = Pipeline(device="cpu-float")
+@pytest.mark.parametrize(("size", "graphs"), [((1920, 1080), {INT8_FILE}), ((3840, 2160), {INT8_FILE, ONNX_FILE})])
+def test_close_ups_beyond_1080p_are_taken_in_float(size, graphs, monkeypatch):
+    small, frame = car(0.35), np.full((*size[::-1], 3), 114, np.uint8)
+    frame[: small.shape[0], : small.shape[1]] = small
+    opened, open_session = set(), runtime.open_session
+    monkeypatch.setattr(runtime, "open_session", lambda path, *rest: opened.add(path.name) or open_session(path, *rest))
 
-    assert pipeline.detect(car(3)) == exact.detect(car(3))
-    assert pipeline.detect(car()) != exact.detect(car())
+    assert len(Pipeline().detect(frame)) == 1
+    assert opened == graphs
 
 
 def test_an_unknown_device_lists_the_known_ones():
@@ -52,8 +58,9 @@ def test_an_unknown_device_lists_the_known_ones():
         Pipeline(device="gpu")
 
 
-def test_an_accelerator_reads_what_the_cpu_reads(monkeypatch):
-    stand_in = devices.Device("stand-in", ("CPUExecutionProvider",))
+@pytest.mark.parametrize("fixed_shapes", [False, True])
+def test_an_accelerator_reads_what_the_cpu_reads(fixed_shapes, monkeypatch):
+    stand_in = devices.Device("stand-in", ("CPUExecutionProvider",), fixed_shapes=fixed_shapes)
     pictures = [car(), car(0.5), car()[:, :300], car()] * 3
     expected = [[one.text for one in plates] for plates in Pipeline(device="cpu-float").read_many(pictures)]
     monkeypatch.setitem(devices.DEVICES, "stand-in", stand_in)
@@ -73,6 +80,20 @@ def test_the_shipped_int8_graph_is_made_from_the_float_one(role, rgb):
     )
 
     assert 0 < np.abs(exact - rounded).sum() < 0.15 * exact.sum()
+
+
+def test_batches_are_filled_to_a_few_sizes_that_each_have_one_session():
+    opened = []
+
+    def open_for(shape):
+        opened.append(shape)
+        return SimpleNamespace(run=lambda _, inputs: [inputs["pixels"].reshape(shape) + 1])
+
+    run = FixedShapes(open_for)
+    for count in (2, 3, 4, 1, 67):
+        pixels = np.arange(count * 2, dtype=np.uint8).reshape(count, 2)
+        assert np.array_equal(run(pixels)[0], pixels + 1)
+    assert opened == [(4, 2), (1, 2), (64, 2)]
 
 
 class Gated:

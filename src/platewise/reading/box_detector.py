@@ -30,7 +30,8 @@ PADDING_GREY = (114, 114, 114)
 WELL_SEEN_WIDTH, DOUBTFULLY_WIDE = 40, 220
 LEAST_OVERVIEW_SCALE = 1 / 3  # so that a plate of 60 px is noticed in any picture up to 13 megapixels
 MOST_OVERVIEW_PIXELS = 1_500_000
-MOST_PIXELS_FOR_INT8 = 2_500_000  # beyond 1080p, plates at the limit of sight are the point, and int8 loses 1% of them
+# Beyond 1080p, plates at the limit of sight are the point, and close-ups in int8 lose 1% of them.
+MOST_PIXELS_FOR_INT8 = 2_500_000
 HINT_SCORE, SURE_SCORE = 0.14, 0.78
 PIXELS_PER_DOUBT = 25_000  # of the overview: bounds the close-ups, and so the time, that a cluttered picture takes
 CLOSE_UP_SIZE, CLOSE_UP_PLATE_WIDTH = (128, 96), 52

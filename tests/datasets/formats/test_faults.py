@@ -143,3 +143,9 @@ def test_line_endings_and_a_byte_order_mark_are_no_faults(scan, format, ending):
     name, content = next(iter(EXAMPLES[format].items()))
     clean = [sample.plates for sample in scan(EXAMPLES[format]).samples]
     assert [sample.plates for sample in scan({name: "\ufeff" + content.replace("\n", ending)}).samples] == clean
+
+
+def test_a_stray_note_beside_a_picture_does_not_hide_the_table(scan):
+    pictures = dict.fromkeys(["a.jpg", "b.jpg", "c.jpg"], PHOTO)
+    dataset = scan(pictures | {"labels.csv": "image,text\na.jpg,AB123\nb.jpg,CD456\nc.jpg,EF789", "a.txt": "blurred"})
+    assert dataset.format == "csv"
