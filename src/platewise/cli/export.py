@@ -1,11 +1,10 @@
 """`platewise export`."""
 
 import argparse
-import shutil
 from pathlib import Path
 
 from platewise.errors import OptionError
-from platewise.reading.folders import CARD_FILE, SHIPPED, find_model, glance_of
+from platewise.reading.folders import CARD_FILE, SHIPPED, find_model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -60,8 +59,6 @@ def _export_model(args: argparse.Namespace) -> None:
         samples = "samples from photos" if args.photos else "drawn samples"
         outcome = f"ONNX in int8, which gives PyTorch's answer on {agreement:.0%} of held-out {samples}"
     save_model(args.out, network, spec, graph)
-    if glance := glance_of(source):
-        shutil.copytree(glance, args.out / glance.name)
     card = (source / CARD_FILE).read_text(encoding="utf-8") if (source / CARD_FILE).exists() else ""
     (args.out / CARD_FILE).write_text(f"{card}\n## Export\n\n{outcome}.\n", encoding="utf-8")
     print(f"{args.out}: {outcome}")

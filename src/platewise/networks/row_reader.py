@@ -40,47 +40,28 @@ class Attention(nn.Module):
         return cells + self.mlp(self.norm2(cells))
 
 
-def _full_features() -> nn.Sequential:
-    return nn.Sequential(
-        conv(3, 24, 3, 2),
-        conv(24, 64, 3, 2),
-        InvertedResidual(64, 64, 128),
-        Gate(64),
-        InvertedResidual(64, 64, 128),
-        InvertedResidual(64, 64, 128),
-        InvertedResidual(64, 96, 128, 3, (2, 1)),
-        InvertedResidual(96, 96, 192),
-        InvertedResidual(96, 96, 192, 5),
-        InvertedResidual(96, 96, 192, 5),
-        InvertedResidual(96, 96, 192),
-    )
-
-
-def _slim_features() -> nn.Sequential:
-    return nn.Sequential(
-        conv(3, 16, 3, 2),
-        conv(16, 32, 3, 2),
-        conv(32, 48, 3, (2, 1)),
-        InvertedResidual(48, 48, 96),
-        InvertedResidual(48, 48, 96, 5),
-        InvertedResidual(48, 48, 96),
-    )
-
-
 class RowReader(nn.Module):
-    """The `slim` one is the glance, which has a seventh of the work."""
-
-    def __init__(self, classes: int, slim: bool = False) -> None:
+    def __init__(self, classes: int, width: int = 128) -> None:
         super().__init__()
-        channels, width, blocks = (48, 64, 1) if slim else (96, 128, 3)
-        self.features = _slim_features() if slim else _full_features()
-        self.to_rows = nn.Linear(channels * 6, ROWS * width)
+        self.features = nn.Sequential(
+            conv(3, 24, 3, 2),
+            conv(24, 64, 3, 2),
+            InvertedResidual(64, 64, 128),
+            Gate(64),
+            InvertedResidual(64, 64, 128),
+            InvertedResidual(64, 64, 128),
+            InvertedResidual(64, 96, 128, 3, (2, 1)),
+            InvertedResidual(96, 96, 192),
+            InvertedResidual(96, 96, 192, 5),
+            InvertedResidual(96, 96, 192, 5),
+            InvertedResidual(96, 96, 192),
+        )
+        self.to_rows = nn.Linear(96 * 6, ROWS * width)
         self.position = nn.Parameter(torch.randn(1, ROWS * COLUMNS, width) * 0.1)
-        self.context = nn.Sequential(*(Attention(width, width // 32) for _ in range(blocks)), nn.LayerNorm(width))
+        self.context = nn.Sequential(Attention(width), Attention(width), Attention(width), nn.LayerNorm(width))
         self.classes = nn.Linear(width, classes)
-        narrow = channels // 3
         self.corners = nn.Sequential(
-            conv(channels, narrow, 3, (1, 2)), nn.Flatten(), nn.Linear(narrow * 6 * 16, 64), nn.ReLU(), nn.Linear(64, 8)
+            conv(96, 32, 3, (1, 2)), nn.Flatten(), nn.Linear(32 * 6 * 16, 64), nn.ReLU(), nn.Linear(64, 8)
         )
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
@@ -101,4 +82,4 @@ class RowReader(nn.Module):
 
 
 def build(spec: ModelSpec) -> RowReader:
-    return RowReader(len(spec.alphabet) + 1, **spec.design)
+    return RowReader(classes=len(spec.alphabet) + 1)

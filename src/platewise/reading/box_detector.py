@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from platewise.imaging.geometry import Box, Image, Size, area, box_to_quad, containment, intersection
+from platewise.imaging.geometry import Box, Image, Size, area, containment, intersection
 from platewise.imaging.picture import Picture
 from platewise.imaging.warping import resize, shrink
 from platewise.reading.folders import ONNX_FILE, ModelSpec

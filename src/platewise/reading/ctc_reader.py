@@ -8,7 +8,7 @@ import numpy as np
 from platewise.imaging.geometry import Quad
 from platewise.imaging.picture import Picture
 from platewise.reading.cropping import crop_plate, in_picture
-from platewise.reading.folders import ONNX_FILE, ModelSpec, glance_of
+from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.protocols import Reading
 from platewise.reading.runtime import Network
 from platewise.text import ctc
@@ -20,7 +20,6 @@ class CtcReader:
         self._spec = ModelSpec.load(folder)
         self._alphabet = Alphabet(self._spec.alphabet)
         self._network = Network(folder / ONNX_FILE, threads, {"probabilities": len(self._spec.alphabet) + 1})
-        self.glance = CtcReader(glance, threads) if (glance := glance_of(folder)) else None
 
     def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
         size, margin = self._spec.input_size, self._spec.margin

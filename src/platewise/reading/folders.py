@@ -14,8 +14,6 @@ FORMAT_VERSION = 1
 SPEC_FILE, ONNX_FILE, WEIGHTS_FILE, CARD_FILE = "model.json", "model.onnx", "weights.safetensors", "README.md"
 INT8_FILE = "model.int8.onnx"
 """The shipped models have this beside their float graph, which browsers and GPUs run faster."""
-GLANCE_FOLDER = "glance"
-"""In a reader's folder: a smaller reader, which takes the first look."""
 SHIPPED = Path(__file__).parents[1] / "models"
 _OUR_FILES = (SPEC_FILE, "*.json", "*.onnx", "*.safetensors", CARD_FILE)
 _HUB_ID = re.compile(r"(?P<scheme>hf://)?(?P<repo>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?")
@@ -72,10 +70,6 @@ def locate_model(name: ModelName, role: Role) -> Path:
     if (found := ModelSpec.load(folder).role) != role:
         raise ModelError(f"{name}: this model is a {found}, not a {role}")
     return folder
-
-
-def glance_of(reader: Path) -> Path | None:
-    return reader / GLANCE_FOLDER if (reader / GLANCE_FOLDER / SPEC_FILE).exists() else None
 
 
 def find_model(

@@ -25,8 +25,7 @@ class Network:
     def __init__(self, path: Path, threads: int, last_axes: dict[str, int]) -> None:
         """`last_axes` names outputs that the file must have, with the size of each one's last axis."""
         self._device, is_shipped = current_device(), path.is_relative_to(SHIPPED)
-        int8 = path.with_name(INT8_FILE)
-        self._path = int8 if is_shipped and self._device.name == "cpu" and int8.exists() else path
+        self._path = path.with_name(INT8_FILE) if is_shipped and self._device.name == "cpu" else path
         self.fixed_shapes = self._device.fixed_shapes
         self._threads, self._lock = threads, threading.Lock()
         self._sessions: dict[int, InferenceSession] = {}

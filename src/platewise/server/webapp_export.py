@@ -1,11 +1,11 @@
-"""The web app as a set of files: those in app/, the models, and what is generated from Python."""
+"""The web app as a set of files: those in app/, the two models, and what is generated from Python."""
 
 import hashlib
 import json
 from pathlib import Path
 
 from platewise.errors import DataError, ModelError, OptionError
-from platewise.reading.folders import ONNX_FILE, ModelName, ModelSpec, Role, glance_of, locate_model
+from platewise.reading.folders import ONNX_FILE, ModelName, ModelSpec, Role, locate_model
 from platewise.reading.loading import load_model
 from platewise.server.webapp_settings import engine_settings, page_settings
 
@@ -41,10 +41,10 @@ def browser_model(name: ModelName, role: Role) -> Path:
 def webapp_files(detector: Path, reader: Path, *, has_server: bool) -> dict[str, bytes]:
     """Each file by its path in a URL. `has_server` says that the app's own address is an API too."""
     sources = (path for path in sorted(APP.rglob("*")) if path.is_file() and not path.name.startswith("."))
-    models = {"detector": detector, "reader": reader} | ({"glance": glance} if (glance := glance_of(reader)) else {})
     files = {path.relative_to(APP).as_posix(): path.read_bytes() for path in sources} | {
-        **{f"generated/{name}.onnx": (folder / ONNX_FILE).read_bytes() for name, folder in models.items()},
-        _ENGINE_SETTINGS: _json(engine_settings({name: ModelSpec.load(folder) for name, folder in models.items()})),
+        "generated/detector.onnx": (detector / ONNX_FILE).read_bytes(),
+        "generated/reader.onnx": (reader / ONNX_FILE).read_bytes(),
+        _ENGINE_SETTINGS: _json(engine_settings(ModelSpec.load(detector), ModelSpec.load(reader))),
         "generated/page.json": _json(page_settings(has_server)),
     }
     # Browsers update when the service worker's bytes change, so it holds a digest of everything.

@@ -20,11 +20,11 @@ _PORTED = {
 _GROUP_NAMES = {"au": "Australia", "ca": "Canada", "eu": "European Union"}
 
 
-def engine_settings(models: dict[str, ModelSpec]) -> dict[str, Any]:
+def engine_settings(detector: ModelSpec, reader: ModelSpec) -> dict[str, Any]:
     modules = [f"{package}.{name}" for package, names in _PORTED.items() for name in names]
     return {
         "constants": {module: _constants(module) for module in modules},
-        "models": {name: asdict(spec) for name, spec in models.items()},
+        "models": {"detector": asdict(detector), "reader": asdict(reader)},
         "formats": Formats().as_json(),
     }
 

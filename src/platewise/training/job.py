@@ -56,7 +56,7 @@ def train(job: Job, *, quiet: bool = False) -> Record | None:
     with join_cluster(job.device) as cluster, closing(Console(quiet or not cluster.leads)) as console:
         torch.manual_seed(job.loop.seed)
         start = choose_start(job.role, job.model, job.start, job.design, job.options.scratch)
-        folder = RunFolder(job.out, identity(job, start), console.show)
+        folder = RunFolder(job.out, _identity(job, start), console.show)
         with folder.claim() if cluster.leads else nullcontext():
             setup = set_up(job, start, console.say)
             setup.budget = job.loop.budget
@@ -92,7 +92,7 @@ def _with_boxes(job: Job, say: Callable[[str], None]) -> list[Sample]:
     return [sample for sample in placed if sample.labelled or not sample.unplaced_texts]
 
 
-def identity(job: Job, start: Start) -> dict[str, Any]:
+def _identity(job: Job, start: Start) -> dict[str, Any]:
     """What makes two commands one run. The budget, the hardware and where the files lie may change between sittings."""
     labels = hashlib.sha256()
     for sample in job.samples:

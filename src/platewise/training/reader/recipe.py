@@ -55,47 +55,40 @@ class ReaderRecipe(Recipe):
         return self._validation(network)
 
     def losses(self, forward: Forward, batch: Batch, average: nn.Module) -> dict[str, Tensor]:
-        batch = self.with_self_labels(batch, average)
-        logits, corners = forward(as_pixels(batch["crops"]))
-        return self.losses_of(logits, corners, batch)
-
-    def losses_of(self, logits: Tensor, corners: Tensor, batch: Batch) -> dict[str, Tensor]:
         synthetic, labelled, unlabelled = self._counts
-        made, real, guessed = (text_loss(logits, batch["targets"]) / len(logits)).split(self._counts)
+        pixels, targets = as_pixels(batch["crops"]), batch["targets"]
+        if unlabelled:
+            guesses, trusted = self.self_label(average, batch)
+            targets = torch.cat([targets[:-unlabelled], guesses])
+        logits, corners = forward(pixels)
+        made, real, guessed = (text_loss(logits, targets) / len(pixels)).split(self._counts)
+
         losses = {}
         if synthetic:
-            losses["synthetic"] = (1 - self._anchor) * made.sum()
-        if synthetic and self._anchor:  # the starting model knows more than the generator
-            with torch.no_grad():
-                wanted = self._start(as_pixels(batch["crops"][:synthetic]))[0]
-            losses["synthetic"] += self._anchor * drift(logits[:synthetic], wanted) / len(logits)
+            anchor = self._anchor
+            drift = self._drift(pixels[:synthetic], logits[:synthetic]) / len(pixels) if anchor else 0
+            losses["synthetic"] = (1 - anchor) * made.sum() + anchor * drift
         if labelled:
             losses["real"] = real.sum()
         if unlabelled:
-            losses["self_labelled"] = (guessed * batch["trusted"]).sum()
+            losses["self_labelled"] = (guessed * trusted).sum()
         losses["corner"] = corner_loss(corners, batch)
         return losses
 
-    def with_self_labels(self, batch: Batch, average: nn.Module) -> Batch:
-        if not (unlabelled := self._counts[2]):
-            return batch
-        guesses, trusted = self.self_label(average, batch)
-        return batch | {"targets": torch.cat([batch["targets"][:-unlabelled], guesses]), "trusted": trusted}
+    def _drift(self, pixels: Tensor, logits: Tensor) -> Tensor:
+        """How far the columns' probabilities are from the starting model's, which knows more than the generator."""
+        with torch.no_grad():
+            wanted = self._start(pixels)[0].log_softmax(3)
+        return F.kl_div(logits.float().log_softmax(3), wanted, reduction="sum", log_target=True)
 
     @torch.no_grad()
     def self_label(self, average: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
         """Read each plain crop. Trust the text where another view makes it likely too, and it is not foreign."""
-        both = average(as_pixels(torch.cat([batch["plain_crops"], batch["mild_crops"]])))[0]
-        guesses = greedy_targets(both.chunk(2)[0])
-        likelihood = (-text_loss(both, guesses.repeat(2, 1)).view(2, -1).amax(0)).exp()
+        plain, mild = (average(as_pixels(batch[name]))[0] for name in ("plain_crops", "mild_crops"))
+        guesses = greedy_targets(plain)
+        likelihood = (-torch.maximum(text_loss(plain, guesses), text_loss(mild, guesses))).exp()
         spelt_out = ((guesses > BLANK).sum(1) >= SHORTEST_SELF_LABEL) & (guesses != self._foreign).all(1)
         return guesses, spelt_out & (likelihood >= LEAST_SELF_LABEL_LIKELIHOOD)
-
-
-def drift(logits: Tensor, wanted: Tensor) -> Tensor:
-    """How far the columns' probabilities are from another model's, summed over the crops."""
-    ours, theirs = logits.float().log_softmax(3), wanted.float().log_softmax(3)
-    return F.kl_div(ours, theirs, reduction="sum", log_target=True)
 
 
 def corner_loss(corners: Tensor, batch: Batch) -> Tensor:
@@ -103,4 +96,4 @@ def corner_loss(corners: Tensor, batch: Batch) -> Tensor:
     return CORNER_WEIGHT * (misses.mean((1, 2)) * batch["corners_known"]).mean()
 
 
-MODEL = Model("reader", ReaderRecipe, design={"slim": False})
+MODEL = Model("reader", ReaderRecipe)

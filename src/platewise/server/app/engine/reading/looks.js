@@ -48,7 +48,7 @@ class Sight {
   }
 }
 
-export async function lookAt(reader, _glance, picture, detection) {
+export async function lookAt(reader, picture, detection) {
   const sight = new Sight(picture, detection);
   const width = detection.box[2] - detection.box[0];
   if (width < LEAST_WIDTH_FOR_A_LOOK) return sight;

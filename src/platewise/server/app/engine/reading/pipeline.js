@@ -21,7 +21,6 @@ export class Pipeline {
   constructor(networks) {
     this.detector = new BoxDetector(networks.detector, settings.models.detector);
     this.reader = new CtcReader(networks.reader, settings.models.reader);
-    this.glance = networks.glance && new CtcReader(networks.glance, settings.models.glance);
   }
 
   /** The plates in a picture, best first. */
@@ -37,6 +36,6 @@ export class Pipeline {
 
   /** The plate, or null if the detection turns out to be none. */
   async readAt(picture, detection) {
-    return judge(await lookAt(this.reader, this.glance, picture, detection), this.regions, DEFAULT_THRESHOLD);
+    return judge(await lookAt(this.reader, picture, detection), this.regions, DEFAULT_THRESHOLD);
   }
 }

@@ -1,7 +1,7 @@
 // ONNX Runtime's WebAssembly build.
 
 import * as ort from "../../vendor/onnxruntime/ort.js";
-import { download, settings } from "../settings.js";
+import { download } from "../settings.js";
 
 const MOST_THREADS = 4;
 
@@ -10,17 +10,15 @@ export const threads = self.crossOriginIsolated
   ? Math.min(MOST_THREADS, Math.ceil(navigator.hardwareConcurrency / 2))
   : 1;
 
-/** The networks by name, each a function from RGB bytes and their shape to its named outputs. */
+/** The two networks, each a function from RGB bytes and their shape to its named outputs. */
 export async function loadNetworks() {
-  const names = Object.keys(settings.models);
-  const [runtime, ...models] = await Promise.all([
+  const [runtime, detector, reader] = await Promise.all([
     download("vendor/onnxruntime/ort.wasm.gzip").then(unpack),
-    ...names.map((name) => download(`generated/${name}.onnx`).then((answer) => answer.arrayBuffer())),
+    download("generated/detector.onnx").then((answer) => answer.arrayBuffer()),
+    download("generated/reader.onnx").then((answer) => answer.arrayBuffer()),
   ]);
   Object.assign(ort.env.wasm, { wasmBinary: runtime, numThreads: threads });
-  const networks = {};
-  for (const [place, name] of names.entries()) networks[name] = await open(models[place]);
-  return networks;
+  return { detector: await open(detector), reader: await open(reader) };
 }
 
 const unpack = (answer) => new Response(answer.body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
