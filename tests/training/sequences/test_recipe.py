@@ -57,7 +57,7 @@ def learnt(request, folder, plates, tmp_path_factory):
     crops = np.stack([crop_plate(*plate, spec.input_size, spec.margin) for plate in plates])
     batch = {"crops": crops, "targets": np.stack([encode(rows, recipe.draw_batch.alphabet) for rows in ROWS])}
     recipe.draw_batch = lambda rng: batch
-    fit(recipe, LoopSettings(Budget(steps=70)))
+    fit(recipe, LoopSettings(Budget(steps=120)))
     model = tmp_path_factory.mktemp("model")
     save_model(model, network, spec)
     return model, crops
