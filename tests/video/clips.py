@@ -71,7 +71,7 @@ def write_clip(path, scene, times, *, turns=0, sound=False, options=None, metada
         container.metadata.update(metadata or {})
         settings = {"preset": "ultrafast", "crf": "20", "g": "10", "threads": "1"} if codec == "libx264" else {}
         stream = container.add_stream(codec, 10, settings, time_base=Fraction(1, 1000))
-        stream.height, stream.width = np.rot90(scene(times[0]), -turns).shape[:2]
+        stream.codec_context.height, stream.codec_context.width = np.rot90(scene(times[0]), -turns).shape[:2]
         if turns:
             stream.set_display_rotation(90 * turns)
         if sound:

@@ -69,6 +69,13 @@ def test_times_count_from_when_the_file_was_recorded(tmp_path):
     assert next(watch(undated)).first_time.timestamp() == pytest.approx(1_700_000_000, abs=0.2)
 
 
+def test_a_title_in_another_encoding_does_no_harm(tmp_path):
+    path = write_clip(tmp_path / "a.mp4", PARKED, at_rate(1), metadata={"title": "Tor Sud"})
+    path.write_bytes(path.read_bytes().replace(b"Tor Sud", "Tor Süd".encode("latin-1")))
+
+    assert [event.text for event in watch(path)] == [A]
+
+
 @pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", None)])
 def test_a_cut_off_file_gives_its_events_and_then_an_error(tmp_path, name, options):
     path = write_clip(tmp_path / name, TWO_CARS, at_rate(6), options=options)

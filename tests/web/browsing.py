@@ -28,8 +28,13 @@ def write_camera(video, path):
     """Chromium's fake camera takes raw frames."""
     with av.open(str(video)) as source, av.open(str(path), "w", "yuv4mpegpipe") as target:
         clip = source.streams.video[0]
-        stream = target.add_stream("rawvideo", round(clip.average_rate), width=clip.width, height=clip.height)
-        stream.pix_fmt = "yuv420p"
+        stream = target.add_stream(
+            "rawvideo",
+            round(float(clip.average_rate)),
+            width=clip.codec_context.width,
+            height=clip.codec_context.height,
+        )
+        stream.codec_context.pix_fmt = "yuv420p"
         for number, frame in enumerate(source.decode(clip)):
             frame.pts, frame.time_base = number, 1 / stream.codec_context.framerate
             target.mux(stream.encode(frame))

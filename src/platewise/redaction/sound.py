@@ -28,12 +28,12 @@ class Soundtrack:
                 self._copies[stream.index] = output.add_stream_from_template(stream)
             else:
                 codec: Literal["libopus", "aac"] = "libopus" if output.format.name == "webm" else "aac"
-                layout = "mono" if stream.channels == 1 else "stereo"
+                layout = "mono" if stream.codec_context.channels == 1 else "stereo"
                 self._encoders[stream.index] = output.add_stream(codec, _ENCODED_RATE, layout=layout)
 
     def take(self, packet: "av.Packet[Any]") -> None:
         """Any packet of the recording. Those of other streams, which may hold positions, are left out."""
-        if packet.stream.type == "audio":
+        if packet.stream_index in self._copies or packet.stream_index in self._encoders:
             self._waiting.append(packet)
 
     def packets(self, *, final: bool = False) -> "list[av.Packet[Any]]":
@@ -41,8 +41,8 @@ class Soundtrack:
         ready: list[av.Packet[Any]] = []
         for packet in self._waiting:
             self._retime(packet)
-            if packet.stream.index in self._copies:
-                packet.stream = self._copies[packet.stream.index]
+            if packet.stream_index in self._copies:
+                packet.stream = self._copies[packet.stream_index]
                 ready.append(packet)
             else:
                 ready += self._encode(packet)
@@ -53,7 +53,7 @@ class Soundtrack:
 
     def _retime(self, packet: "av.Packet[Any]") -> None:
         """Count from the first frame, as the pictures do, and never go back."""
-        index = packet.stream.index
+        index = packet.stream_index
         stamp = (packet.pts or 0) - round(Fraction(self._recording.first_stamp) / packet.time_base)
         if index in self._reached and (packet.pts is None or stamp < self._reached[index] - (packet.duration or 0) / 2):
             stamp = self._reached[index]
@@ -65,7 +65,7 @@ class Soundtrack:
             frames = packet.decode()
         except av.FFmpegError:  # a damaged packet is a click, not a reason to stop
             return []
-        return [encoded for frame in frames for encoded in self._encoders[packet.stream.index].encode(frame)]
+        return [encoded for frame in frames for encoded in self._encoders[packet.stream_index].encode(frame)]
 
 
 def _copyable(output: OutputContainer) -> set[str]:

@@ -27,14 +27,14 @@ def open_container(address: Address) -> InputContainer:
     options = address.options | {"max_pixels": str(_MOST_PIXELS)}
     source = address.copy or address.target
     try:
-        container = av.open(source, "r", address.format, options, timeout=timeout, metadata_errors="replace")
+        container = av.open(source, "r", address.format, options, timeout=timeout)
     except av.FFmpegError as error:
         problem = cause(error)
     else:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None or container.format.name == "tty":
             problem = "it holds no video that can be decoded"
-        elif stream.width * stream.height > _MOST_PIXELS:
+        elif stream.codec_context.width * stream.codec_context.height > _MOST_PIXELS:
             problem = f"its frames have more than {_MOST_PIXELS:,} pixels"
         else:
             return container
@@ -66,7 +66,7 @@ class Recording:
         except VideoError as error:
             raise VideoError(f"{self.name}: {error}") from None
         self.stream = video_stream(self.container)
-        self.stream.thread_type, self.stream.thread_count = "AUTO", threads
+        self.stream.codec_context.thread_type, self.stream.codec_context.thread_count = "AUTO", threads
         self.rate = float(self.stream.guessed_rate or self.stream.average_rate or USUAL_RATE)
         self.duration_seconds = (self.container.duration or 0) / av.time_base
         self.start = self._start(address)
@@ -110,7 +110,7 @@ class Recording:
         try:
             for packet in self.container.demux():
                 self._note_progress(packet)
-                if packet.stream.index != self.stream.index:
+                if packet.stream_index != self.stream.index:
                     if on_other_packet and packet.size:
                         on_other_packet(packet)
                     continue

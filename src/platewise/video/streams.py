@@ -158,7 +158,7 @@ class Stream:
                 last_picture = time.monotonic()
                 for packet in container.demux():
                     now = time.monotonic()
-                    if packet.size and packet.stream.index == stream.index:
+                    if packet.size and packet.stream_index == stream.index:
                         last_picture = now
                         self._put_packet(_Arrival(packet, decoder, is_timed, now))
                     if self._unwanted.is_set() or now - last_picture > 2 * TIMEOUT_SECONDS:

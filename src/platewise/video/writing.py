@@ -32,7 +32,7 @@ def is_same_file(a: Path, b: Path) -> bool:
 class VideoWriter:
     """H.264, or VP9 in WebM. `quality` is the encoder's constant rate factor: lower is better and larger."""
 
-    def __init__(self, path: Path, rate: float, quality: int = 23, pixel_aspect: Fraction | None = None) -> None:
+    def __init__(self, path: Path, rate: float, quality: int = 23, pixel_aspect: av.AVRational | None = None) -> None:
         check_suffix(path)
         self._path, self._pixel_aspect = path, pixel_aspect
         try:
