@@ -21,6 +21,7 @@ from zipfile import ZipFile
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 HERE = Path(__file__).parent
 READ = [sys.executable, "-m", "platewise", "read", "--json"]
+TURNS = 5
 
 
 class Run(NamedTuple):
@@ -42,7 +43,7 @@ def run(command, output):
     return Run(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
 
 
-def side_by_side(work, peer, images, *options, repeats=1):
+def side_by_side(work, peer, images, *options, repeats=TURNS):
     """The median run of each, taken in turns."""
     commands = {"platewise": READ, "fast-alpr": [peer, SHARED / "peer" / "run.py"]}
     runs = {name: [] for name in commands}
@@ -95,7 +96,7 @@ def mosaics(work, peer):
 
 def folder(work, peer):
     images = unpack(work, "dev-scenes")
-    compare("folder", len(images), *side_by_side(work, peer, images, repeats=3))
+    compare("folder", len(images), *side_by_side(work, peer, images))
 
 
 def pictures_by_kind(work):
@@ -118,11 +119,15 @@ def start(work, peer):
 def photo(work, peer):
     """One photo at a time through the library, from file to result."""
     for kind, images in ({"dev-scenes": unpack(work, "dev-scenes")} | pictures_by_kind(work)).items():
-        medians = []
-        for command in ([sys.executable, HERE / "one_by_one.py"], [peer, SHARED / "peer" / "run.py"]):
-            lines = run([*command, *images], work / "times.jsonl").output.read_bytes().splitlines()
-            medians.append(statistics.median(json.loads(line)["ms"] for line in lines))
-        print(f"{kind}: platewise {medians[0]:.1f} ms, fast-alpr {medians[1]:.1f} ms, {medians[1] / medians[0]:.2f}x")
+        commands = [sys.executable, HERE / "one_by_one.py"], [peer, SHARED / "peer" / "run.py"]
+        turns = [[median_ms(work, [*command, *images]) for command in commands] for _ in range(TURNS)]
+        ours, theirs = map(statistics.median, zip(*turns, strict=True))
+        print(f"{kind}: platewise {ours:.1f} ms, fast-alpr {theirs:.1f} ms, {theirs / ours:.2f}x")
+
+
+def median_ms(work, command):
+    lines = run(command, work / "times.jsonl").output.read_bytes().splitlines()
+    return statistics.median(json.loads(line)["ms"] for line in lines)
 
 
 def memory(work, _peer):
