@@ -9,13 +9,13 @@ import argparse
 import subprocess
 import sys
 import tempfile
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
+from statistics import median_low
 
-from reading import READ, run, unpack
+from reading import READ, TURNS, link, run, unpack
 
 BATCH = [sys.executable, "-m", "platewise", "batch"]
-TURNS = 2
 # In a process of its own, because a child's peak memory starts at its parent's.
 FILL_WITH_ROWS = """
 import sys
@@ -29,29 +29,28 @@ for start in range(0, len(names), 3000):
 
 
 def speed(work):
-    count, folder = len(unpack(work, "dev-scenes")), work / "dev-scenes"
-    runs = {"read": [], "batch": []}
-    for turn in range(TURNS):
-        runs["read"].append(run([*READ, folder], work / "output"))
-        runs["batch"].append(run([*BATCH, folder, work / f"out-{turn}"], work / "output"))
-    read, batch = map(min, runs.values())
-    for name, best in (("read", read), ("batch", batch)):
-        print(f"{name}: {count / best.seconds:.1f} photos a second, {best.cpu_seconds / count * 1e3:.1f} CPU ms each")
-    by_clock, by_cpu = read.seconds / batch.seconds, read.cpu_seconds / batch.cpu_seconds
-    print(f"batch has {by_clock:.0%} of read's throughput, and {by_cpu:.0%} by CPU time")
-    core_hours = batch.cpu_seconds / count * 1e6 / 3600
-    megabytes = sum(part.stat().st_size for part in (work / "out-0").glob("*.parquet")) / count
-    print(f"extrapolated to a million photos: {core_hours:.1f} core-hours, {megabytes:.0f} MB of Parquet")
+    """On each set, and on ten copies of it."""
+    for (name, options), copies in product({"dev-scenes": [], "dev-crops": ["--crops"]}.items(), (1, 10)):
+        images, folder = unpack(work, name) * copies, work / f"{name}-{copies}"
+        link(images, folder)
+        turns = [
+            (run([*READ, *options, folder], work / "output"), run([*BATCH, *options, folder, out], work / "output"))
+            for out in (work / f"{folder.name}-out-{turn}" for turn in range(TURNS))
+        ]
+        read, batch = map(median_low, zip(*turns, strict=True))
+        count, parts = len(images), (work / f"{folder.name}-out-0").glob("*.parquet")
+        print(
+            f"{count:,} of {name}: read {count / read.seconds:.0f} a second, batch {count / batch.seconds:.0f}, "
+            f"{read.seconds / batch.seconds:.0%}; a million would take {batch.cpu_seconds / count * 1e6 / 3600:.1f} "
+            f"core-hours and {sum(part.stat().st_size for part in parts) / count:.0f} MB of Parquet"
+        )
 
 
 def memory(work):
     """On crops, which fill rows fastest."""
     crops = unpack(work, "dev-crops")
     for count in (300, 3_000):
-        links = work / f"links-{count}"
-        links.mkdir()
-        for number, crop in enumerate(islice(cycle(crops), count)):
-            (links / f"{number}.jpg").symlink_to(crop)
+        link(islice(cycle(crops), count), links := work / f"links-{count}")
         result = run([*BATCH, "--crops", links, work / f"crops-{count}"], work / "output")
         print(f"{count:,} crops: {result.cpu_seconds:.1f} CPU s, peak {result.peak_mb:.0f} MB")
 

@@ -60,6 +60,12 @@ def unpack(work, name):
     return sorted((work / name).glob("*/*"))
 
 
+def link(images, folder):
+    folder.mkdir()
+    for number, image in enumerate(images):
+        (folder / f"{number}{image.suffix}").symlink_to(image)
+
+
 def score(labels, runs):
     subprocess.run([sys.executable, SHARED / "tools" / "score.py", labels, *(each.output for each in runs)], check=True)
 
@@ -133,10 +139,7 @@ def median_ms(work, command):
 def memory(work, _peer):
     images = unpack(work, "dev-scenes")
     for count in (1_000, 10_000):
-        links = work / f"links-{count}"
-        links.mkdir()
-        for number, image in enumerate(random.Random(0).choices(images, k=count)):
-            (links / f"{number}.jpg").symlink_to(image)
+        link(random.Random(0).choices(images, k=count), links := work / f"links-{count}")
         result = run([*READ, links], work / "many.jsonl")
         print(f"{count} files: {result.seconds:.1f} s, peak {result.peak_mb:.0f} MB")
 

@@ -75,11 +75,20 @@ sys.addaudithook(crash)
 """
 
 
-def test_a_file_that_kills_the_process_gets_an_error_row_and_its_neighbours_do_not(folder, out, tmp_path, monkeypatch):
+def test_a_broken_crop_does_not_spoil_its_batch(folder, out):
+    crops = write_photos(folder, 11)
+    (folder / "0009.jpg").write_bytes(b"no picture")
+    assert batch(folder, out, crops=True) == Summary(read=11, errors=1, skipped=0, earlier_errors=0)
+    assert sources_in(out) == crops
+    assert [row["source"] for row in rows_in(out) if row["error"]] == [crops[9]]
+
+
+@pytest.mark.parametrize("crops", [False, True])
+def test_a_file_that_kills_the_process_gets_an_error_row_and_no_other(crops, folder, out, tmp_path, monkeypatch):
     photos = write_photos(folder, 6)
     (tmp_path / "sitecustomize.py").write_text(CRASHING_DECODER)
     monkeypatch.syspath_prepend(tmp_path)
-    assert batch(folder, out, threads=2) == Summary(read=6, errors=1, skipped=0, earlier_errors=0)
+    assert batch(folder, out, threads=2, crops=crops) == Summary(read=6, errors=1, skipped=0, earlier_errors=0)
     assert sources_in(out) == photos
     assert [row["error"] for row in rows_in(out) if not row["plates"]] == [
         f"{photos[2]}: reading it crashed the process ({signal.strsignal(signal.SIGKILL)})"

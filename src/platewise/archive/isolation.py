@@ -16,7 +16,7 @@ from platewise.archive.worker import MODEL_ROLES, Settings, Worker
 from platewise.errors import PlatewiseError
 from platewise.reading.workers import cores
 
-_SUSPECTS_PER_THREAD = 8  # more than a worker has in hand at a time
+_SUSPECT_BATCHES_PER_THREAD = 8  # more than a worker has in hand at a time
 _PLACES_PER_REQUEST = 10_000
 
 
@@ -38,7 +38,8 @@ class IsolatedWorker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._most_suspects = _SUSPECTS_PER_THREAD * settings.reading.get("threads", cores())
+        threads = settings.reading.get("threads", cores())
+        self._most_suspects = _SUSPECT_BATCHES_PER_THREAD * threads * settings.photos_per_batch
         self._start()
 
     def rows(self, places: Sequence[str]) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from platewise.archive.rows import Row, photo_row, video_row
@@ -11,8 +12,9 @@ from platewise.archive.sources import is_video
 from platewise.archive.storage import StorageError, is_remote, read_bytes, video_at
 from platewise.errors import DataError, ModelError, PlatewiseError
 from platewise.imaging.decoding import MAX_BYTES, load_picture
-from platewise.reading.pipeline import Pipeline
-from platewise.reading.workers import map_in_order
+from platewise.imaging.picture import Picture
+from platewise.reading.pipeline import CROPS_PER_BATCH, Pipeline
+from platewise.reading.workers import in_batches, map_in_order
 from platewise.results import Event
 from platewise.video.camera import Camera
 
@@ -32,6 +34,10 @@ class Settings:
     """The keywords of `Camera`, for videos."""
     crops: bool = False
 
+    @property
+    def photos_per_batch(self) -> int:
+        return CROPS_PER_BATCH if self.crops else 1
+
 
 class Worker:
     def __init__(self, settings: Settings) -> None:
@@ -42,20 +48,22 @@ class Worker:
         """A row for each place, the photos first. Raises what would make every further row an error."""
         photos = [place for place in places if not is_video(place)]
         fetched = map_in_order(_fetch, photos, _DOWNLOADS if any(map(is_remote, photos)) else 1)
-        yield from map_in_order(self._read_photo, fetched, self._pipeline.threads)
+        batches = in_batches(fetched, self._settings.photos_per_batch)
+        yield from chain.from_iterable(map_in_order(self._read_photos, batches, self._pipeline.threads))
         if videos := [place for place in places if is_video(place)]:
             yield from self._read_videos(videos)
 
-    def _read_photo(self, fetched: _Fetched) -> Row:
-        place, content = fetched
-        if isinstance(content, DataError):
-            return photo_row(place, error=str(content))
+    def _read_photos(self, batch: Sequence[_Fetched]) -> list[Row]:
+        places = [place for place, _ in batch]
         try:
-            return photo_row(place, self._pipeline.read(load_picture(content, name=place), crop=self._settings.crops))
+            found = self._pipeline.read_together(list(map(_picture_of, batch)), self._settings.crops)
+            return list(map(photo_row, places, found))
         except _NO_FAULT_OF_THE_FILE:
             raise
         except Exception as error:  # else one odd file would end the run, and each resumption of it
-            return photo_row(place, error=_described(error, place))
+            if len(batch) > 1:
+                return [row for fetched in batch for row in self._read_photos([fetched])]
+            return [photo_row(places[0], error=_described(error, places[0]))]
 
     def _read_videos(self, places: Sequence[str]) -> Iterator[Row]:
         from platewise.video.feeds import Feed  # an archive of photos need not load the video codecs
@@ -93,6 +101,13 @@ def _fetch(place: str) -> _Fetched:
         return place, read_bytes(place, MAX_BYTES) if is_remote(place) else place
     except DataError as error:
         return place, error
+
+
+def _picture_of(fetched: _Fetched) -> Picture:
+    place, content = fetched
+    if isinstance(content, DataError):
+        raise content
+    return load_picture(content, name=place)
 
 
 def _described(error: Exception, place: str) -> str:

@@ -7,7 +7,7 @@ large in the overview.
 
 import math
 from collections.abc import Iterator
-from itertools import compress, groupby, islice
+from itertools import compress, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from platewise.imaging.warping import resize, shrink
 from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.protocols import Detection
 from platewise.reading.runtime import Network
+from platewise.reading.workers import in_batches
 
 STRIDE = 32
 COARSE_STRIDE = 128  # leaves few shapes, for a device that is slow to change them
@@ -132,7 +133,7 @@ def _run(network: Network, views: list[Image], border: int = 0) -> Iterator[tupl
     """Each view's cells. Neighbours of one size share a batch."""
     stride = COARSE_STRIDE if network.fixed_shapes else STRIDE
     for _, alike in groupby((_padded(view, border, stride) for view in views), np.shape):
-        while batch := list(islice(alike, network.best_batch)):
+        for batch in in_batches(alike, network.best_batch):
             scores, boxes = network.run(np.stack(batch) if len(batch) > 1 else batch[0][None])
             yield from zip(scores, boxes - border if border else boxes, strict=True)
 

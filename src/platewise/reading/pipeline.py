@@ -17,12 +17,12 @@ from platewise.reading.loading import load_model
 from platewise.reading.looks import LIKELY_PLATE_SCORE, PROMISING, Sight, look_at
 from platewise.reading.protocols import Detection, Detector, Reader, VehicleFinder
 from platewise.reading.verdict import DEFAULT_THRESHOLD, judge, unread
-from platewise.reading.workers import cores, map_in_order
+from platewise.reading.workers import cores, in_batches, map_in_order
 from platewise.results.plate import SURE_CONFIDENCE, Plate
 from platewise.text.ranking import Ranking
 
 _MOST_THREADS_PER_PICTURE = 4  # the networks are too small to gain from more
-_CROPS_PER_BATCH = 8
+CROPS_PER_BATCH = 8
 _FULL_SHARE = 0.6  # of a crop, within the corners that the reader saw
 _LOOSE_SHARE = 0.35  # of a crop; a larger find is either what the reader has seen already, or a piece of it
 
@@ -75,7 +75,7 @@ class Pipeline:
 
     def read(self, image: ImageLike | Picture, *, crop: bool = False, bgr: bool = False) -> list[Plate]:
         """The plates in a picture, best first. `crop` says that it is one plate, and `bgr` that an array is BGR."""
-        return self._read_together([load_picture(image, bgr=bgr)], crop)[0]
+        return self.read_together([load_picture(image, bgr=bgr)], crop)[0]
 
     def detect(self, image: ImageLike | Picture, *, bgr: bool = False) -> list[Plate]:
         """Where the detector sees plates, best first. The reader neither reads nor checks them."""
@@ -93,15 +93,14 @@ class Pipeline:
             try:
                 if not read:
                     return [self.detect(image, bgr=bgr) for image in batch]
-                return [*self._read_together([load_picture(image, bgr=bgr) for image in batch], crop)]
+                return [*self.read_together([load_picture(image, bgr=bgr) for image in batch], crop)]
             except ImageError as error:
                 # A traceback would keep the file's bytes alive for as long as the caller keeps the error.
                 return [ImageError(*error.args)] if len(batch) == 1 else [work([image])[0] for image in batch]
 
         if isinstance(images, str | bytes):
             raise TypeError("read_many takes several pictures, as in a list; use read for one")
-        waiting, size = iter(images), _CROPS_PER_BATCH if crop else 1
-        for results in map_in_order(work, iter(lambda: list(islice(waiting, size)), []), self.threads):
+        for results in map_in_order(work, in_batches(images, CROPS_PER_BATCH if crop else 1), self.threads):
             yield from results
 
     def locate(self, picture: Picture | Image) -> list[Detection]:
@@ -113,7 +112,8 @@ class Pipeline:
         loaded = load_picture(picture)
         return self._read_at([(loaded, detection) for detection in detections], crop=False)
 
-    def _read_together(self, pictures: Sequence[Picture], crop: bool) -> list[list[Plate]]:
+    def read_together(self, pictures: Sequence[Picture], crop: bool) -> list[list[Plate]]:
+        """`read` for a few pictures on this thread, with their plates in one batch."""
         found = [[_whole(picture)] if crop else self.locate(picture) for picture in pictures]
         places = [(picture, detection) for picture, own in zip(pictures, found, strict=True) for detection in own]
         plates = iter(self._read_at(places, crop))
