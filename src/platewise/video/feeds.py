@@ -21,6 +21,7 @@ from platewise.video.streams import Stream
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_WARNINGS = 60
+_SPARE_DECODERS = 2  # each holds a frame, so that decoding goes on while plates are read
 
 
 class Feed:
@@ -74,7 +75,8 @@ class Feed:
                 received = stack.enter_context(closing(iter(source)))
                 items = (self._scout.view(item) if isinstance(item, Frame) else item for item in received)
             else:
-                source = stack.enter_context(Recording(self._address, threads=self._cores))
+                threads = self._cores + _SPARE_DECODERS if self._cores > 1 else 1
+                source = stack.enter_context(Recording(self._address, threads=threads))
                 items = views = map(self._scout.view, source)
                 if self._cores > 1:
                     items = stack.enter_context(closing(searching_ahead(views, self._cores)))
