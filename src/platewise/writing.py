@@ -28,7 +28,9 @@ def earlier_settings(path: Path, format_version: int) -> dict[str, Any] | None:
     try:
         settings = json.loads(path.read_bytes())
         version = settings.pop("format")
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except ValueError as error:
+        raise DataError(f"{path}: not valid JSON ({error}); mend it, or name a new folder with --out") from None
+    except (OSError, KeyError, TypeError, AttributeError):
         raise OptionError(f"{folder}: this folder holds other files; name a new one with --out") from None
     if version != format_version:
         raise DataError(f"{path}: format {version!r} needs a newer platewise")

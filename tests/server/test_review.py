@@ -56,6 +56,13 @@ def test_it_follows_the_file(client, folder):
     assert [record["plates"][0]["text"] for record in records(folder).values()] == [TEXT, "", "SIGN"]
 
 
+def test_a_faulty_line_is_named_and_the_others_are_offered(client, folder, caplog):
+    with (folder / "labels.jsonl").open("a") as labels:
+        labels.write('{"image": "4.jpg",\n')
+    assert len(paths(client)) == 4
+    assert "labels.jsonl" in caplog.text
+
+
 def test_crops_are_guarded_like_the_log(client):
     path = paths(client)["0.jpg"]
     assert Image.open(io.BytesIO(client.get(f"{path}/crop").content)).width == 480

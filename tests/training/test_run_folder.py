@@ -26,6 +26,12 @@ def test_a_folder_of_other_files_is_left_untouched(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["README.md"]
 
 
+def test_damaged_settings_are_named(used):
+    (used / "run.json").write_text('{"format": 1,')
+    with pytest.raises(DataError, match=r"run\.json: not valid JSON"), run_folder(used).claim():
+        pass
+
+
 def test_only_the_same_run_may_use_its_folder(used):
     with run_folder(used).claim():
         pass

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from platewise.imaging.geometry import box_to_quad
 from platewise.imaging.warping import straighten
 from platewise.labelling.folder import labels_lock
 from platewise.writing import write_atomically
+
+log = logging.getLogger(__name__)
 
 BY_PERSON = "person"
 SHOWN_SIDE, SHOWN_MARGIN, EDGE_RGB = 480, 0.3, (0, 220, 90)
@@ -118,7 +121,10 @@ class Review:
 
     def _refresh(self) -> None:
         if (stamp := self._current_stamp()) != self._stamp:
-            samples = load_dataset(self._labels).samples
+            dataset = load_dataset(self._labels)
+            if warning := dataset.warning():
+                log.warning("%s", warning)
+            samples = dataset.samples
             doubts = [Doubt(one, plate) for one in samples for plate in one.plates if plate.confidence is not None]
             self._doubts |= {doubt.id: doubt for doubt in doubts}
             self._queue, self._stamp = sorted({doubt.place for doubt in doubts}), stamp

@@ -59,16 +59,11 @@ def closing_sections(record: Record, start: Path | None) -> list[str]:
 
 
 def _facts(setup: Setup, record: Record, settings: LoopSettings, start: Path | None) -> dict[str, str]:
-    options = setup.options
     limits = [f"{value:g} {unit}" for unit, value in asdict(settings.budget).items() if math.isfinite(value)]
-    fonts = [path.name for path in (*options.fonts, options.glyphs) if path]
     return {
-        "start": start_name(start) if start and not options.scratch else "random weights",
+        "start": start_name(start) if start and not setup.options.scratch else "random weights",
         **{option.replace("_", " "): without_folders(value) for option, value in setup.spec.design.items()},
         **setup.facts,
-        "synthetic formats": ", ".join(options.regions) or "all regions",
-        "synthetic shares": ", ".join(f"{kind} x {factor:g}" for kind, factor in options.shapes.items()) or "usual",
-        "synthetic fonts": ", ".join(["built in", *fonts]),
         "seed": str(settings.seed),
         "budget": " or ".join(limits),
         "spent": f"{record.step:,} steps, {record.epochs:.1f} epochs, {record.seconds / 60:.1f} minutes",

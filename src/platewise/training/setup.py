@@ -57,6 +57,12 @@ class Setup:
         self, photos: Sequence[Image], real: RealCharacters | None = None, patterns: Sequence[str] = ()
     ) -> PlateGenerator:
         options = self.options
+        fonts = [path.name for path in (*options.fonts, options.glyphs) if path]
+        self.facts |= {
+            "synthetic formats": ", ".join(options.regions) or "all regions",
+            "synthetic shares": ", ".join(f"{kind} x {factor:g}" for kind, factor in options.shapes.items()) or "usual",
+            "synthetic fonts": ", ".join(["built in", *fonts]),
+        }
         return PlateGenerator(
             () if patterns else options.regions,
             patterns=patterns,
