@@ -52,3 +52,4 @@ def train_into(folder, steps, show=lambda record: None, **settings):
 if __name__ == "__main__":
     torch.set_num_threads(1)
     train_into(Path(sys.argv[1]), int(sys.argv[2]), checkpoint_seconds=0)
+    assert not any("gloo" in name.read_text() for name in Path("/proc/self/task").glob("*/comm"))

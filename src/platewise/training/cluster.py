@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 
 import torch
 import torch.distributed as dist
@@ -76,6 +77,8 @@ def join_cluster(device: str = "auto") -> Iterator[Cluster]:
     if not dist.is_torchelastic_launched():
         yield Cluster(chosen)
         return
+    # Optimisers load this module, and it holds on to any group that exists then, whose threads may crash the exit.
+    import_module("torch.distributed.nn")
     dist.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
     try:
         yield Cluster(chosen, dist.get_rank(), dist.get_world_size())
