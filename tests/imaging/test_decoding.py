@@ -163,6 +163,14 @@ def test_damage_gives_pixels_or_an_image_error(format, place, junk):
     assert rgb.shape[2] == 3
 
 
+def test_a_webp_is_refused_by_its_header_or_if_cut_off():
+    data = encoded(PIL.Image.fromarray(SMALL), "WEBP")
+    with pytest.raises(ImageError, match="16383 x 12000 pixels is larger than the limit"):
+        load_rgb(data[:26] + (16383).to_bytes(2, "little") + (12000).to_bytes(2, "little") + data[30:])
+    with pytest.raises(ImageError, match="truncated"):
+        load_rgb(data[: len(data) // 2])
+
+
 def test_a_large_jpeg_is_decoded_no_finer_than_needed():
     picture = load_picture(encoded(PIL.Image.fromarray(SMALL).resize((4800, 3600)), "JPEG"))
     reduced, scale = picture.at_least(0.3)

@@ -21,7 +21,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from platewise.errors import ImageError
 from platewise.imaging.geometry import Image
 from platewise.imaging.picture import Jpeg, Picture
-from platewise.imaging.plain_formats import jpeg_size, png_pixels, webp_pixels
+from platewise.imaging.plain_formats import decode_webp, jpeg_size, png_pixels, webp_pixels, webp_size
 
 Encoded = str | os.PathLike[str] | bytes | bytearray | memoryview
 ImageLike = Encoded | PIL.Image.Image | NDArray[Any]
@@ -53,6 +53,9 @@ def load_picture(image: ImageLike | Picture, *, bgr: bool = False, name: str | N
         if data.startswith(_JPEG_START) and (size := jpeg_size(data)):
             _check_size(*size)
             return Jpeg(data, size, None, name)
+        if size := webp_size(data):
+            _check_size(*size)
+            return Picture(decode_webp(data))
         header = _open(data)
         if header.format == "JPEG" and header.mode in ("RGB", "L"):
             return Jpeg(data, header.size, header.getexif().get(PIL.ExifTags.Base.Orientation), name)

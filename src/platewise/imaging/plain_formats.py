@@ -12,6 +12,7 @@ from platewise.imaging.geometry import Image, Size
 
 SMALL_FILE_BYTES = 100_000
 _EXIF_OR_XMP = b"\xff\xe1"
+_VP8_KEY_FRAME, _VP8_SIDE_BITS = b"\x9d\x01\x2a", 0x3FFF
 
 
 def jpeg_size(data: bytes) -> Size | None:
@@ -23,9 +24,19 @@ def jpeg_size(data: bytes) -> Size | None:
     return None
 
 
-def webp_pixels(data: bytes, header: PIL.Image.Image) -> Image | None:
-    if header.mode != "RGB" or not _is_still_and_untagged(header):
+def webp_size(data: bytes) -> Size | None:
+    """Of a lossy picture with no other chunk, as most are. To read a header, Pillow sets up two whole canvases."""
+    if data[:4] != b"RIFF" or data[8:16] != b"WEBPVP8 " or data[23:26] != _VP8_KEY_FRAME:
         return None
+    width, height = (int.from_bytes(data[at : at + 2], "little") & _VP8_SIDE_BITS for at in (26, 28))
+    return width, height
+
+
+def webp_pixels(data: bytes, header: PIL.Image.Image) -> Image | None:
+    return decode_webp(data) if header.mode == "RGB" and _is_still_and_untagged(header) else None
+
+
+def decode_webp(data: bytes) -> Image:
     if (rgb := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
         raise ValueError("the WebP is truncated or damaged")
     return np.asarray(rgb, np.uint8)
