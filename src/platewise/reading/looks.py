@@ -93,9 +93,8 @@ def _look(reader: Reader, sights: Sequence[Sight], view_of: Callable[[Sight], Vi
 
 
 def _first_view(sight: Sight) -> View:
-    corners = corners_of(sight.detection)
     is_box = sight.detection.corners is None  # the detector's boxes tend to be a little short and a little tall
-    return sight.picture, widen(corners, 0.02, -0.02) if is_box else corners
+    return sight.picture, widen(sight.corners, 0.02, -0.02) if is_box else sight.corners
 
 
 def _straightened_view(sight: Sight) -> View:
