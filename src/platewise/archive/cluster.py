@@ -18,6 +18,7 @@ from platewise.archive.sources import is_video
 from platewise.archive.storage import S3_SETTINGS, StorageError, is_file
 from platewise.archive.worker import Settings, Worker
 from platewise.errors import OptionError, PlatewiseError
+from platewise.reading.workers import in_batches
 
 _MOST_PHOTOS_PER_SHARE = 256
 _SHARES_PER_WORKER = 8  # at least, so that all finish at about the same time
@@ -124,7 +125,7 @@ def _shares(places: Sequence[str], workers: int) -> list[list[str]]:
     photos = [place for place in places if not is_video(place)]
     size = min(math.ceil(len(photos) / workers / _SHARES_PER_WORKER) or 1, _MOST_PHOTOS_PER_SHARE)
     videos = [[place] for place in places if is_video(place)]
-    return videos + [photos[start : start + size] for start in range(0, len(photos), size)]
+    return videos + list(in_batches(photos, size))
 
 
 def _check_address(address: str) -> None:

@@ -14,7 +14,7 @@ from platewise.archive.rows import Row, as_text, photo_row, video_row
 from platewise.archive.sources import is_video
 from platewise.archive.worker import MODEL_ROLES, Settings, Worker
 from platewise.errors import PlatewiseError
-from platewise.reading.workers import cores
+from platewise.reading.workers import cores, in_batches
 
 _SUSPECT_BATCHES_PER_THREAD = 8  # more than a worker has in hand at a time
 _PLACES_PER_REQUEST = 10_000
@@ -44,9 +44,8 @@ class IsolatedWorker:
 
     def rows(self, places: Sequence[str]) -> Iterator[Row]:
         """As `Worker.rows`."""
-        ordered = sorted(places, key=is_video)
-        for start in range(0, len(ordered), _PLACES_PER_REQUEST):
-            waiting = {as_text(place): place for place in ordered[start : start + _PLACES_PER_REQUEST]}
+        for request in in_batches(sorted(places, key=is_video), _PLACES_PER_REQUEST):
+            waiting = {as_text(place): place for place in request}
             while waiting:
                 try:
                     for row in self._read(list(waiting.values())):

@@ -15,6 +15,7 @@ from platewise.reading.cropping import crop_plate, in_detail, in_picture, is_pla
 from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.protocols import Reading
 from platewise.reading.runtime import Network
+from platewise.reading.workers import in_batches
 from platewise.text import ctc
 from platewise.text.alphabet import Alphabet
 from platewise.text.hypothesis import Hypothesis
@@ -39,8 +40,7 @@ class CornerReader:
         self._reader = Network(folder / ONNX_FILE, threads, {"probabilities": len(self._spec.alphabet) + 1})
 
     def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
-        count = self._reader.best_batch
-        batches = (plates[start : start + count] for start in range(0, len(plates), count))
+        batches = in_batches(plates, self._reader.best_batch)
         return [reading for batch in batches for reading in self._read_batch(batch)]
 
     def _read_batch(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:

@@ -11,6 +11,7 @@ from platewise.reading.cropping import crop_plate, in_picture
 from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.protocols import Reading
 from platewise.reading.runtime import Network
+from platewise.reading.workers import in_batches
 from platewise.text import ctc
 from platewise.text.alphabet import Alphabet
 
@@ -24,8 +25,7 @@ class CtcReader:
     def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
         size, margin = self._spec.input_size, self._spec.margin
         readings = []
-        for start in range(0, len(plates), self._network.best_batch):
-            batch = plates[start : start + self._network.best_batch]
+        for batch in in_batches(plates, self._network.best_batch):
             outputs = self._network.run(np.stack([crop_plate(picture, quad, size, margin) for picture, quad in batch]))
             for (_, quad), probabilities, corners in zip(batch, *outputs, strict=True):
                 hypotheses = ctc.decode(probabilities, self._alphabet)

@@ -11,6 +11,7 @@ from platewise.reading.cropping import crop_plate
 from platewise.reading.folders import ONNX_FILE, ModelSpec
 from platewise.reading.protocols import Reading
 from platewise.reading.runtime import Network
+from platewise.reading.workers import in_batches
 from platewise.text import steps
 from platewise.text.alphabet import Alphabet
 
@@ -23,9 +24,8 @@ class SequenceReader:
 
     def read(self, plates: Sequence[tuple[Picture, Quad]]) -> list[Reading]:
         size, margin, readings = self._spec.input_size, self._spec.margin, []
-        batch = self._network.best_batch
-        for start in range(0, len(plates), batch):
-            crops = [crop_plate(picture, quad, size, margin) for picture, quad in plates[start : start + batch]]
+        for batch in in_batches(plates, self._network.best_batch):
+            crops = [crop_plate(picture, quad, size, margin) for picture, quad in batch]
             for probabilities, upper in zip(*self._network.run(np.stack(crops)), strict=True):
                 readings.append(Reading(steps.decode(probabilities, upper, self._alphabet)))
         return readings
