@@ -38,12 +38,13 @@ def speed(work):
             for out in (work / f"{folder.name}-out-{turn}" for turn in range(TURNS))
         ]
         read, batch = map(median_low, zip(*turns, strict=True))
-        count, parts = len(images), (work / f"{folder.name}-out-0").glob("*.parquet")
-        print(
-            f"{count:,} of {name}: read {count / read.seconds:.0f} a second, batch {count / batch.seconds:.0f}, "
-            f"{read.seconds / batch.seconds:.0%}; a million would take {batch.cpu_seconds / count * 1e6 / 3600:.1f} "
-            f"core-hours and {sum(part.stat().st_size for part in parts) / count:.0f} MB of Parquet"
-        )
+        count = len(images)
+        rates = f"read {count / read.seconds:.0f} a second, batch {count / batch.seconds:.0f}"
+        print(f"{count:,} of {name}: {rates}, {read.seconds / batch.seconds:.0%}")
+        if copies == 1:  # repeated rows would compress too well
+            megabytes = sum(part.stat().st_size for part in (work / f"{folder.name}-out-0").glob("*.parquet")) / count
+            core_hours = batch.cpu_seconds / count * 1e6 / 3600
+            print(f"extrapolated to a million: {core_hours:.1f} core-hours, {megabytes:.0f} MB of Parquet")
 
 
 def memory(work):
