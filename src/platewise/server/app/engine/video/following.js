@@ -23,7 +23,9 @@ export class Follower {
 
   async step(picture, seconds) {
     for (const track of this.#tracker.tracks) track.isInDoubt = track.isStanding;
-    const sightings = (await this.#locate(picture, seconds)).map((found) => sightingOf(found, picture, seconds));
+    const isQuick = Math.abs(seconds - this.#searchedAt) < 1 / DEFAULT_RATE;
+    const detections = await this.#locate(picture, seconds, isQuick);
+    const sightings = detections.map((found) => ({ ...sightingOf(found, picture, seconds), isQuick }));
     for (const [index, isWanted] of this.#tracker.needsReading(sightings).entries()) {
       if (isWanted) sightings[index] = await this.#read(sightings[index], picture);
     }
@@ -48,8 +50,8 @@ export class Follower {
   }
 
   /** Search in full as often as Python does, and quickly in the frames between, which Python skips. */
-  #locate(picture, seconds) {
-    if (Math.abs(seconds - this.#searchedAt) < 1 / DEFAULT_RATE) {
+  #locate(picture, seconds, isQuick) {
+    if (isQuick) {
       return this.#pipeline.locate(
         picture,
         this.#tracker.tracks.map((track) => track.boxAt(seconds)),

@@ -46,7 +46,8 @@ export class Track {
     this.misses = 0;
     this.frames += 1;
     this.topScore = Math.max(this.topScore, sighting.score);
-    this.clearFrames += sighting.score >= CLEAR_SCORE && size(sighting.box) >= SMALLEST_SIZE;
+    // Only full searches count, or a fast device would report lettering that flits past as a vehicle.
+    this.clearFrames += !sighting.isQuick && sighting.score >= CLEAR_SCORE && size(sighting.box) >= SMALLEST_SIZE;
     this.hasMoved ||= this.direction !== null;
     if (sighting.text === null) return;
     this.lastRead = sighting;
